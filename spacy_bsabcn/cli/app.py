@@ -1,0 +1,27 @@
+"""The `bsabcn` command."""
+
+import io
+import sys
+
+import typer
+
+from ..errors import UserError
+from . import project
+
+app = typer.Typer(
+    help="Chinese named-entity recognition for spaCy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(project.app, name="project")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="bsabcn")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")

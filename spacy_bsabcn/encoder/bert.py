@@ -1,0 +1,128 @@
+"""The architecture that the `transformer` component runs: one piece a character, through BERT."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import torch
+from spacy.tokens import Doc
+from thinc.api import Model
+from torch import Tensor
+
+from ..errors import UserError
+from ..nn.bert import Bert
+from ..text.batching import batch_by_size
+from ..text.folding import Ints, code_points, fold
+from ..text.windows import split_windows
+from .pretrained import SPECIAL_TOKENS, read_pretrained
+from .shim import TorchShim
+from .vectors import CharBatch, CharVectors, Stretch, stretches_of
+
+_UNKNOWN, _OPENING, _CLOSING = range(len(SPECIAL_TOKENS))
+_PREDICT_ROWS = 768  # enough for full-speed products, few enough to stay in cache
+_ROW_MULTIPLE = 16  # oneDNN compiles a kernel for each shape, so keep shapes few
+
+
+def build_bert_encoder(
+    name: str, window: int, frozen_layers: int, freeze_embeddings: bool, int8: bool, bfloat16: bool
+) -> Model[list[Doc], CharBatch]:
+    build = partial(_build_module, frozen_layers=frozen_layers, freeze_embeddings=freeze_embeddings)
+    return Model(
+        "bsabcn_bert",
+        partial(_forward, window=window),
+        init=partial(_initialize, name=name, window=window, frozen_layers=frozen_layers),
+        dims={"nO": None},
+        shims=[TorchShim(build, int8=int8, bfloat16=bfloat16)],
+    )
+
+
+def _build_module(cfg: dict[str, Any], *, frozen_layers: int, freeze_embeddings: bool) -> Bert:
+    bert = Bert(**cfg["shape"])
+    embeddings, *layers = bert.stages()
+    embeddings.requires_grad_(not freeze_embeddings)
+    for layer in layers[:-1][:frozen_layers]:
+        layer.requires_grad_(False)
+    return bert
+
+
+def _initialize(
+    model: Any, X: Any = None, Y: Any = None, *, name: str, window: int, frozen_layers: int
+) -> None:
+    (shim,) = model.shims
+    if shim.is_built:
+        return
+    cfg, weights = read_pretrained(name)
+    shape = cfg["shape"]
+    if not 6 <= window <= shape["positions"] - 2:
+        raise UserError(f"`window` must be from 6 to {shape['positions'] - 2} for '{name}'.")
+    shape["gap_layer"] = min(frozen_layers, shape["depth"] - 1)
+    shim.build(cfg, weights)
+    model.set_dim("nO", shape["width"])
+
+
+def _forward(
+    model: Any, docs: list[Doc], is_train: bool, *, window: int
+) -> tuple[CharBatch, Callable[[Tensor], list[Doc]]]:
+    (shim,) = model.shims
+    predict = _Predictor(shim)
+    folded = (fold(doc.text) for doc in docs)
+    texts = [CharVectors(pieces, split_windows(pieces, window), predict) for pieces in folded]
+    if not is_train:
+        return CharBatch(texts), lambda gradient: []
+    with shim.learning() as bert:
+        stretches = stretches_of(texts)
+        vectors = _encode(shim, bert, stretches) if stretches else torch.zeros(0, 0)
+
+    def backprop(gradient: Tensor) -> list[Doc]:
+        shim.backward(vectors, gradient)
+        return []
+
+    parts = vectors.detach().split([text.n_rows for text in texts])
+    return CharBatch(list(map(CharVectors.with_vectors, texts, parts))), backprop
+
+
+class _Predictor:
+    """Equal for one shim, so that windows from separate calls of the pipe share a batch."""
+
+    def __init__(self, shim: TorchShim) -> None:
+        self.shim = shim
+
+    def __call__(self, stretches: Sequence[Stretch]) -> Tensor:
+        batches = batch_by_size(stretches, _PREDICT_ROWS, lambda s: s.window.length + 2)
+        with self.shim.predicting() as bert:
+            return torch.cat([_encode(self.shim, bert, batch) for batch in batches])
+
+    def __hash__(self) -> int:
+        return hash(self.shim)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Predictor) and other.shim is self.shim
+
+
+def _encode(shim: TorchShim, bert: Bert, stretches: Sequence[Stretch]) -> Tensor:
+    """[pieces, width], without the vectors of [CLS] and [SEP]."""
+    lengths = [stretch.window.length + 2 for stretch in stretches]
+    filler = -sum(lengths) % _ROW_MULTIPLE
+    ids, positions, gaps = inputs = np.zeros((3, sum(lengths) + filler), dtype=np.int64)
+    table = _id_table(shim.cfg["characters"])
+    for (text, window, _, _), row in zip(stretches, accumulate([0, *lengths]), strict=False):
+        last = row + window.length + 1
+        ids[row], ids[last] = _OPENING, _CLOSING
+        ids[row + 1 : last] = table.take(text.pieces.codes[window.start : window.end], mode="clip")
+        positions[row : last + 1] = np.arange(window.length + 2)
+        gaps[row + 2 : last] = text.pieces.gaps[window.start + 1 : window.end]
+    device = shim.module_device
+    rows = bert(*torch.as_tensor(inputs, device=device), lengths + [filler] * (filler > 0))
+    pieces = np.flatnonzero((positions > 0) & (ids != _CLOSING))
+    return rows.index_select(0, torch.as_tensor(pieces, device=device)).float()
+
+
+@lru_cache(maxsize=8)
+def _id_table(characters: str) -> Ints:
+    """Ids by code point. The last entry serves every higher code point."""
+    points = code_points(characters)
+    table = np.full(points.max() + 2, _UNKNOWN)
+    table[points] = len(SPECIAL_TOKENS) + np.arange(len(points))
+    return table

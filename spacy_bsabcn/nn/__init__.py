@@ -1,0 +1,1 @@
+"""Pure PyTorch layers. Sequences lie end to end in one matrix, with no padding."""

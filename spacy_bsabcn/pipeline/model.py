@@ -1,0 +1,98 @@
+"""The head as a thinc model, from Docs to emissions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from spacy.tokens import Doc
+from thinc.api import Model
+from torch import Tensor
+
+from ..encoder.shim import TorchShim
+from ..encoder.vectors import CharVectors, read_batches
+from ..errors import UserError
+from ..nn.head import Head
+from ..text.folding import Pieces
+
+_HEAD_ROWS = 8192  # many windows share each step of the recurrence
+
+
+class Emissions(NamedTuple):
+    scores: Tensor  # [pieces of all Docs, tags]
+    pieces: list[Pieces]
+
+
+def build_tagger(
+    embed: Model[list[Doc], list[CharVectors]], **head_settings: Any
+) -> Model[list[Doc], Emissions]:
+    shim = TorchShim(partial(_build_module, **head_settings), int8=False, bfloat16=False)
+    return Model(
+        "bsabcn_head",
+        _forward,
+        layers=[embed],
+        shims=[shim],
+        attrs={"dropout_rate": 0.0},
+    )
+
+
+def start_head(model: Any, n_tags: int) -> None:
+    """Give the model a new, untrained head."""
+    (embed,), (shim,) = model.layers, model.shims
+    embed.initialize()
+    if not embed.has_dim("nO"):
+        raise UserError(
+            "bsabcn_ner needs an initialized 'transformer' component before it in the pipeline."
+        )
+    shim.build({"width": embed.get_dim("nO"), "n_tags": n_tags, "rival_tags": n_tags})
+
+
+def grow_head(model: Any, n_tags: int) -> None:
+    """Add tags to a trained head."""
+    (shim,) = model.shims
+    trained = shim.module
+    shim.build({**shim.cfg, "n_tags": n_tags})
+    shim.module.inherit(trained)
+
+
+def _build_module(cfg: dict[str, Any], **head_settings: Any) -> Head:
+    return Head(**cfg, **head_settings)
+
+
+def _forward(model: Any, docs: list[Doc], is_train: bool) -> tuple[Emissions, Callable[..., Any]]:
+    (embed,), (shim,) = model.layers, model.shims
+    texts, backprop_embed = embed(docs, is_train)
+    pieces = [text.pieces for text in texts]
+    if not is_train:
+        with shim.predicting() as head:
+            return Emissions(_emit(head, texts, 0.0), pieces), lambda gradient: []
+    leaves = [text.with_vectors(text.vectors.clone().requires_grad_()) for text in texts]
+    with shim.learning() as head:
+        scores = _emit(head, leaves, model.attrs["dropout_rate"])
+
+    def backprop(gradient: Tensor) -> Any:
+        shim.backward(scores, gradient)
+        return backprop_embed([leaf.with_vectors(_gradient(leaf.vectors)) for leaf in leaves])
+
+    return Emissions(scores.detach(), pieces), backprop
+
+
+def _gradient(leaf: Tensor) -> Tensor:
+    return torch.zeros_like(leaf) if leaf.grad is None else leaf.grad
+
+
+def _emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
+    """Run the head on every window, and give each piece the emissions of the one that owns it."""
+    transitions = head.crf.weight
+    scores = transitions.new_empty(sum(len(text.pieces) for text in texts), len(transitions))
+    for stretches, vectors in read_batches(texts, _HEAD_ROWS):
+        windows = [stretch.window for stretch in stretches]
+        emissions = head(vectors.to(scores.device), [window.length for window in windows], drop)
+        start, end, own_start, own_end = np.array(windows).T
+        window = np.repeat(np.arange(len(windows)), end - start)
+        piece = np.arange(len(window)) + (end - np.cumsum(end - start))[window]
+        owned = np.flatnonzero((piece >= own_start[window]) & (piece < own_end[window]))
+        target = piece + np.array([stretch.text_piece for stretch in stretches])[window]
+        scores[target[owned]] = emissions[owned]
+    return scores

@@ -1,0 +1,134 @@
+"""The training loop. To `spacy train` it adds budgets, resuming and safe saving."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.schemas import ConfigSchemaTraining
+from spacy.training.initialize import init_nlp
+from spacy.util import registry, resolve_dot_names
+from thinc.api import Config
+
+from ..encoder.shim import has_bfloat16
+from ..errors import UserError
+from .budget import Budget
+from .checkpoint import Position, load_checkpoint, save_checkpoint
+from .evaluation import evaluate, sample_examples
+from .machine import describe_hardware, keep_freed_memory, use_device
+from .optimizer import AdamW
+from .passages import Passages, to_example
+from .progress import Display
+from .run_folder import RunFolder
+
+_CHECKPOINT_SECONDS = 180  # and at least at each fifth of a run
+_DEV_SAMPLE_CHARACTERS = 15_000
+# Characters a second for BERT-base on two cores, for a first guess at a run's length.
+_TYPICAL_SPEED = {True: 1500, False: 400}
+
+
+def train(config: Config, output: Path, budget: Budget, gpu_id: int = -1) -> Path:
+    """Train to the end of `budget`, resuming if possible, and return the model's folder."""
+    settings = config.interpolate()
+    if budget == Budget():
+        steps, batcher = settings["training"]["max_steps"], settings["training"]["batcher"]
+        budget = Budget(characters=steps * batcher["characters"])
+    print(f"Budget: {budget}\nExpected time: {_expected_time(budget, gpu_id)}", flush=True)
+    folder = RunFolder(output, _fingerprint(settings, budget))
+    with folder.locked():
+        if folder.is_done:
+            print(f"{folder.best} is already trained with this config, data and budget.")
+            return folder.best
+        use_device(gpu_id)
+        keep_freed_memory()
+        nlp = init_nlp(config, use_gpu=gpu_id)
+        settings = nlp.config.interpolate()
+        training = registry.resolve(settings["training"], schema=ConfigSchemaTraining)
+        position = _fit(nlp, training, folder, budget)
+        if training["before_to_disk"]:
+            nlp = training["before_to_disk"](nlp)
+        nlp.meta["training"] = {
+            "fingerprint": folder.fingerprint,
+            "budget": asdict(budget),
+            "seed": training["seed"],
+            "hardware": describe_hardware(gpu_id),
+            **asdict(position),
+        }
+        folder.publish(nlp)
+    print(f"Trained on {position.characters:,} characters in {position.steps:,} steps.")
+    print(f"Saved {folder.best}")
+    return folder.best
+
+
+def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Budget) -> Position:
+    settings = nlp.config.interpolate()
+    (corpus,) = resolve_dot_names(settings, [training["train_corpus"]])
+    optimizer = training["optimizer"]
+    if not (isinstance(corpus, Passages) and isinstance(optimizer, AdamW)):
+        raise UserError(
+            "This command needs a config with spacy_bsabcn.Passages.v1 and spacy_bsabcn.AdamW.v1. "
+            "Use `spacy train` for others."
+        )
+    dev = sample_examples(nlp, Path(settings["paths"]["dev"]), _DEV_SAMPLE_CHARACTERS)
+    position = Position()
+    if folder.checkpoint.exists():
+        position = load_checkpoint(folder.checkpoint, nlp, optimizer)
+        print(f"Resuming at step {position.steps:,} ({budget.spent(position):.0%}).", flush=True)
+    records = islice(corpus.stream(), position.passages, None)
+    batches = training["batcher"](to_example(record, nlp) for record in records)
+    batch = next(batches)  # finding the place in the stream is not training time
+    started = monotonic() - position.seconds
+    saved, losses = Position(**asdict(position)), {"ner": 0.0}
+    with Display() as display:
+        while budget.spent(position) < 1:
+            position.steps += 1
+            position.passages += len(batch)
+            characters = sum(len(example.reference) for example in batch)
+            # Rates are those of the middle of the step, so that neither end is at zero.
+            before = budget.spent(position)
+            position.characters += characters
+            position.seconds = monotonic() - started
+            optimizer.progress = (before + budget.spent(position)) / 2
+            torch.manual_seed(training["seed"] + position.steps)  # the same dropout if resumed
+            nlp.update(batch, drop=training["dropout"], sgd=optimizer, losses=losses)
+            spent = budget.spent(position)
+            display.update(position, spent)
+            overdue = position.seconds - saved.seconds >= _CHECKPOINT_SECONDS
+            if overdue or spent - budget.spent(saved) >= 0.2 or spent == 1:
+                save_checkpoint(folder.checkpoint, nlp, optimizer, position)
+                loss = 1000 * losses["ner"] / (position.characters - saved.characters)
+                f1 = evaluate(nlp, (example.reference for example in dev))["ents_f"] or 0.0
+                display.say(
+                    f"{spent:4.0%}  checkpoint at step {position.steps:,}: loss {loss:.1f} per "
+                    f"1,000 characters, F1 {100 * f1:.1f} on a sample of dev"
+                )
+                saved, losses = Position(**asdict(position)), {"ner": 0.0}
+            batch = next(batches)
+    return position
+
+
+def _expected_time(budget: Budget, gpu_id: int) -> str:
+    if budget.minutes:
+        return f"{budget.minutes:g} minutes, and about one more to start and finish"
+    if gpu_id >= 0:
+        return "shown after the first steps"
+    minutes = budget.characters / _TYPICAL_SPEED[has_bfloat16(torch.device("cpu"))] / 60
+    return f"about {max(1, round(minutes))} min for BERT-base on two cores; measured as it runs"
+
+
+def _fingerprint(settings: Config, budget: Budget) -> str:
+    """Data counts by its content, not by where it is."""
+    described = json.dumps([settings, asdict(budget)], sort_keys=True)
+    digest = hashlib.sha256()
+    for split in ("train", "dev"):
+        path = Path(settings["paths"][split])
+        described = described.replace(json.dumps(settings["paths"][split]), split)
+        for file in sorted(path.rglob("*.spacy")) if path.is_dir() else [path]:
+            digest.update(file.read_bytes())
+    digest.update(described.encode())
+    return digest.hexdigest()[:16]
