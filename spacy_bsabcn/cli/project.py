@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -82,10 +82,10 @@ def evaluate(model: Path, data: Path, output: Path, gpu_id: int = -1) -> None:
 @app.command()
 def package(model: Path, corpus: str, config: str, metrics: Path, output: Path) -> None:
     """Build a wheel, with a model card."""
-    from ..training.packaging import build_wheel
+    from ..training.packaging import build_wheel, pipeline_name
 
-    manifest: dict[str, Any] = _source(corpus, "").manifest
-    print(f"Built {build_wheel(model, corpus, config, manifest, read_json(metrics), output)}")
+    name, manifest = pipeline_name(corpus, config), _source(corpus, "").manifest
+    print(f"Built {build_wheel(model, name, manifest, read_json(metrics), output)}")
 
 
 @app.command()

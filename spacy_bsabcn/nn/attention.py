@@ -5,7 +5,6 @@ from itertools import groupby
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
 
 class SelfAttention(nn.Module):
@@ -29,8 +28,11 @@ class SelfAttention(nn.Module):
         projected = self.query_key_value(rows).split([count * length for count, length in runs])
         attended = []
         for (count, length), run in zip(runs, projected, strict=True):
-            # each: [count, heads, length, width / heads]
-            query, key, value = run.view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            mixed = scaled_dot_product_attention(query, key, value)
+            by_head = run.view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+            # each: [count × heads, length, width / heads]
+            query, key, value = by_head.contiguous().flatten(1, 2)
+            # On a CPU these plain products beat the fused kernel, threefold in bfloat16 training.
+            weights = torch.bmm(query, key.mT).mul_(query.shape[2] ** -0.5).softmax(2)
+            mixed = torch.bmm(weights, value).view(count, self.heads, length, -1)
             attended.append(mixed.transpose(1, 2).reshape(-1, width))
         return self.output(attended[0] if len(attended) == 1 else torch.cat(attended))

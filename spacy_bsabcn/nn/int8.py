@@ -27,11 +27,11 @@ class Int8Linear(nn.Module):
         self._scales = step[:, 0] / 127
         self._zero_points = torch.zeros(len(weight), dtype=torch.int64)
         self._bias = linear.bias.detach()
-        self._offset = torch.tensor(_ZERO_POINT + 0.5)  # the cast truncates; this makes it round
 
     def forward(self, rows: Tensor) -> Tensor:
         largest = _largest(rows)
-        levels = torch.addcmul(self._offset, rows, 127 / largest).to(torch.uint8)
+        # oneDNN's fast kernels want unsigned bytes, and torch's fast cast gives signed ones.
+        levels = (rows * (127 / largest)).round_().char().view(torch.uint8).add_(_ZERO_POINT)
         product = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, _ZERO_POINT, self._packed, self._scales, self._zero_points,
             None, 1.0, 0, torch.float32, "none", [], "",
@@ -54,7 +54,7 @@ def quantize(module: Module) -> Module:
 
 
 def _largest(rows: Tensor) -> Tensor:
-    return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12)
+    return rows.amax(1, keepdim=True).maximum(-rows.amin(1, keepdim=True)).clamp_(min=1e-12)
 
 
 @cache

@@ -1,0 +1,82 @@
+"""The README of a packaged pipeline."""
+
+from typing import Any
+
+from thinc.api import Config
+
+from .evaluation import score_table
+
+_TEMPLATE = """\
+# zh_{name} {version}
+
+{description}.
+
+```python
+import spacy
+
+nlp = spacy.load("zh_{name}")
+for ent in nlp(text).ents:
+    print(ent.text, ent.label_, ent.start_char, ent.end_char, ent._.confidence)
+```
+
+## Labels and scores
+
+On the corpus's {split} split, by character offset. P, R and F1 count exact matches.
+
+{scores}
+
+## Data and terms
+
+{source}. {license}
+The MIT licence of spacy-bsabcn covers its code, not these weights. They began as those of
+`{encoder}`, whose terms apply too.
+
+## Training
+
+{training}
+
+## Limits
+
+- It finds {labels} as its corpus defines them, and nothing else.
+- Entities do not nest or overlap.
+- The scores, and the calibration of `ent._.confidence`, hold for text like the corpus. Expect
+  less from other text.
+"""
+
+
+def write_model_card(meta: dict[str, Any], config: Config, scores: dict[str, Any]) -> str:
+    settings = config.interpolate()
+    encoder = settings["components"]["transformer"]["model"]
+    sections = {
+        "Encoder": encoder,
+        "Head": settings["components"]["ner"]["model"],
+        "Passages": settings["corpora"]["train"],
+        "Optimizer": settings["training"]["optimizer"],
+    }
+    lines = [f"- {title}: {_plain_settings(section)}" for title, section in sections.items()]
+    if run := meta.get("training"):
+        lines.insert(
+            0,
+            f"- {run['characters']:,} characters in {run['steps']:,} steps and "
+            f"{run['seconds'] / 60:.0f} minutes on {run['hardware']}, with seed {run['seed']}",
+        )
+    return _TEMPLATE.format(
+        name=meta["name"],
+        version=meta["version"],
+        description=meta["description"],
+        split=scores["split"],
+        scores=score_table(scores),
+        source=meta["sources"][0]["name"],
+        license=meta["license"],
+        encoder=encoder["name"],
+        training="\n".join(lines),
+        labels=", ".join(meta["labels"]["ner"]),
+    )
+
+
+def _plain_settings(section: dict[str, Any]) -> str:
+    return ", ".join(
+        f"`{key} = {value}`"
+        for key, value in section.items()
+        if isinstance(value, int | float) and key not in ("seed", "steps")
+    )
