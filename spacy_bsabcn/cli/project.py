@@ -49,6 +49,7 @@ def train(
 ) -> None:
     """Train, or resume training."""
     print(f"Corpus: {corpus}\nConfig: {config}", flush=True)
+    from spacy.cli._util import show_validation_error
     from spacy.util import load_config
 
     from ..training import loop
@@ -57,7 +58,8 @@ def train(
     overrides = {f"paths.{split}": str(corpus / f"{split}.spacy") for split in ("train", "dev")}
     if encoder:
         overrides["paths.encoder"] = encoder
-    loop.train(load_config(config, overrides), output, Budget(minutes, characters), gpu_id)
+    with show_validation_error(config, hint_fill=False):
+        loop.train(load_config(config, overrides), output, Budget(minutes, characters), gpu_id)
 
 
 @app.command()

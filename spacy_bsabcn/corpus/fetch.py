@@ -87,10 +87,8 @@ def _unpack(archive: Path, folder: str, source: Source) -> None:
                     (unpacked / path.name).write_bytes(zipped.read(member))
         _check(archive, _folder_sha256(_documents(unpacked)), source.manifest["sha256"])
         source.folder.mkdir(exist_ok=True)
-        for kept in source.folder.iterdir():  # such as the user's zip
-            kept.replace(unpacked / kept.name)
-        source.folder.rmdir()
-        unpacked.replace(source.folder)
+        for document in _documents(unpacked):
+            document.replace(source.folder / document.name)
     except zipfile.BadZipFile as error:
         raise UserError(f"{archive} is not a whole zip file ({error}). Fetch it again.") from None
     finally:
@@ -114,7 +112,7 @@ def _download(url: str, path: Path, checksum: str | None, source: Source) -> Non
 
 def _missing(path: Path, source: Source) -> UserError:
     return UserError(
-        f"The {source.name} corpus is missing from {path}. Put its files there, or unset "
+        f"The {source.name} corpus is missing from {path}. Put its files there, unzipped, or unset "
         "BSABCN_ASSETS and the `assets` variable to download them."
     )
 

@@ -57,4 +57,6 @@ def read_text(path: Path) -> str:
         return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+        raise UserError(
+            f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8."
+        ) from None

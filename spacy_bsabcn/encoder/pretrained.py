@@ -105,5 +105,7 @@ def _rename(source: dict[str, Tensor], kept: list[int], depth: int) -> dict[str,
                 [source[f"{theirs}.attention.self.{x}.{kind}"] for x in ("query", "key", "value")]
             )
             for our_name, their_name in _LAYER_NAMES.items():
-                weights[f"{ours}.{our_name}.{kind}"] = source[f"{theirs}.{their_name}.{kind}"].clone()
+                weights[f"{ours}.{our_name}.{kind}"] = source[
+                    f"{theirs}.{their_name}.{kind}"
+                ].clone()
     return weights

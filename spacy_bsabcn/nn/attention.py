@@ -1,7 +1,6 @@
 """Multi-head self-attention (eq. 9-11 of the paper), for the encoder and the head."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 import torch
 from torch import Tensor, nn
@@ -10,8 +9,8 @@ from torch import Tensor, nn
 class SelfAttention(nn.Module):
     """softmax(Q Kᵀ / √d) V in each head, within each sequence.
 
-    Neighbours of equal length share a call. Nothing is padded or masked, so a sequence's
-    arithmetic is the same in any batch.
+    Each sequence has its own products, with no padding or mask, so its result is the same to the
+    last bit in any batch. Rounding to 8 bits in the next layer would magnify any difference.
     """
 
     def __init__(self, *, width: int, heads: int) -> None:
@@ -23,16 +22,12 @@ class SelfAttention(nn.Module):
         self.output = nn.Linear(width, width)
 
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:
-        width = rows.shape[1]
-        runs = [(len(list(run)), length) for length, run in groupby(lengths)]
-        projected = self.query_key_value(rows).split([count * length for count, length in runs])
+        projected = self.query_key_value(rows).view(len(rows), 3, self.heads, -1)
+        scale, unused = projected.shape[3] ** -0.5, projected.new_zeros(())
         attended = []
-        for (count, length), run in zip(runs, projected, strict=True):
-            by_head = run.view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            # each: [count × heads, length, width / heads]
-            query, key, value = by_head.contiguous().flatten(1, 2)
+        for sequence in projected.split(list(lengths)):
+            query, key, value = sequence.permute(1, 2, 0, 3).unbind()  # [heads, length, d]
             # On a CPU these plain products beat the fused kernel, threefold in bfloat16 training.
-            weights = torch.bmm(query, key.mT).mul_(query.shape[2] ** -0.5).softmax(2)
-            mixed = torch.bmm(weights, value).view(count, self.heads, length, -1)
-            attended.append(mixed.transpose(1, 2).reshape(-1, width))
-        return self.output(attended[0] if len(attended) == 1 else torch.cat(attended))
+            weights = torch.baddbmm(unused, query, key.mT, beta=0, alpha=scale).softmax(2)
+            attended.append(torch.bmm(weights, value).transpose(0, 1))
+        return self.output(torch.cat(attended).flatten(1))

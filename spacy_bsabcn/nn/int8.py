@@ -41,7 +41,9 @@ class Int8Linear(nn.Module):
 
 def has_int8() -> bool:
     """Elsewhere oneDNN may run a reference loop, which is slower than float32."""
-    return platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+    return (
+        platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+    )
 
 
 def quantize(module: Module) -> Module:

@@ -31,7 +31,10 @@ def compare(example: Example) -> tuple[list[Mention], dict[Mention, Span]]:
                 moved[int(theirs.starts[first]), int(theirs.ends[after - 1]), label] = entity
         found = moved
     token_start, length, iob = reference.to_array([IDX, LENGTH, ENT_IOB]).view(np.int64).T
-    unknown_starts, unknown_ends = token_start[iob == MISSING], (token_start + length)[iob == MISSING]
+    unknown_starts, unknown_ends = (
+        token_start[iob == MISSING],
+        (token_start + length)[iob == MISSING],
+    )
     return gold, {
         (start, end, label): entity
         for (start, end, label), entity in found.items()

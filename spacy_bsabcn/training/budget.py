@@ -26,4 +26,4 @@ class Budget:
         return min(1.0, position.characters / self.characters)
 
     def __str__(self) -> str:
-        return f"{self.minutes:g} minutes" if self.minutes else f"{self.characters:,} characters"
+        return f"{self.minutes:g} min" if self.minutes else f"{self.characters:,} characters"

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from copy import copy
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-from time import monotonic
+from time import perf_counter
 from typing import Any
 
 import torch
@@ -29,7 +30,7 @@ from .run_folder import RunFolder
 _CHECKPOINT_SECONDS = 180  # and at least at each fifth of a run
 _DEV_SAMPLE_CHARACTERS = 15_000
 # Characters a second for BERT-base on two cores, for a first guess at a run's length.
-_TYPICAL_SPEED = {True: 1500, False: 400}
+_TYPICAL_SPEED = {True: 1000, False: 250}
 
 
 def train(config: Config, output: Path, budget: Budget, gpu_id: int = -1) -> Path:
@@ -59,6 +60,7 @@ def train(config: Config, output: Path, budget: Budget, gpu_id: int = -1) -> Pat
             "hardware": describe_hardware(gpu_id),
             **asdict(position),
         }
+        nlp.config["paths"].update(train=None, dev=None)  # they mean nothing on another machine
         folder.publish(nlp)
     print(f"Trained on {position.characters:,} characters in {position.steps:,} steps.")
     print(f"Saved {folder.best}")
@@ -82,8 +84,8 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
     records = islice(corpus.stream(), position.passages, None)
     batches = training["batcher"](to_example(record, nlp) for record in records)
     batch = next(batches)  # finding the place in the stream is not training time
-    started = monotonic() - position.seconds
-    saved, losses = Position(**asdict(position)), {"ner": 0.0}
+    started = perf_counter() - position.seconds
+    saved, losses = copy(position), {"ner": 0.0}
     with Display() as display:
         while budget.spent(position) < 1:
             position.steps += 1
@@ -92,7 +94,7 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
             # Rates are those of the middle of the step, so that neither end is at zero.
             before = budget.spent(position)
             position.characters += characters
-            position.seconds = monotonic() - started
+            position.seconds = perf_counter() - started
             optimizer.progress = (before + budget.spent(position)) / 2
             torch.manual_seed(training["seed"] + position.steps)  # the same dropout if resumed
             nlp.update(batch, drop=training["dropout"], sgd=optimizer, losses=losses)
@@ -107,14 +109,14 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
                     f"{spent:4.0%}  checkpoint at step {position.steps:,}: loss {loss:.1f} per "
                     f"1,000 characters, F1 {100 * f1:.1f} on a sample of dev"
                 )
-                saved, losses = Position(**asdict(position)), {"ner": 0.0}
+                saved, losses = copy(position), {"ner": 0.0}
             batch = next(batches)
     return position
 
 
 def _expected_time(budget: Budget, gpu_id: int) -> str:
     if budget.minutes:
-        return f"{budget.minutes:g} minutes, and about one more to start and finish"
+        return f"{budget}, and about a minute to start and finish"
     if gpu_id >= 0:
         return "shown after the first steps"
     minutes = budget.characters / _TYPICAL_SPEED[has_bfloat16(torch.device("cpu"))] / 60

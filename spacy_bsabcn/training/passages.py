@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from pathlib import Path
 from random import Random
 
@@ -26,7 +26,7 @@ _LONGEST_PASSAGE = 4  # windows; a longer sentence is cut, to bound a batch's me
 
 @dataclass
 class Passages:
-    """A spaCy corpus reader that never ends. The four rates are probabilities.
+    """A spaCy corpus reader. The four rates are probabilities.
 
     join: that neighbouring short texts are read together, as in an article.
     keep_empty: that a passage without entities is seen in a given epoch.
@@ -41,23 +41,28 @@ class Passages:
     keep_empty: float
     whitespace: float
     replace: float
+    _calls: int = 0
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
-        return (to_example(record, nlp) for record in self.stream())
+        """The next epoch. With `max_epochs = -1`, `spacy train` asks for each in turn."""
+        self._calls += 1
+        return (to_example(record, nlp) for record in self._epoch(self._calls - 1))
 
     def stream(self) -> Iterator[Record]:
-        """The same sequence on every call, so that a resumed run can find its place."""
+        """All epochs. The same on every call, so that a resumed run can find its place."""
+        return chain.from_iterable(map(self._epoch, count()))
+
+    def _epoch(self, number: int) -> Iterator[Record]:
         names = self._names
-        for epoch in count():
-            random = Random(f"{self.seed} {epoch}")
-            for passage in self._shuffled(random):
-                if not passage.entities and random.random() >= self.keep_empty:
-                    continue
-                if random.random() < self.replace:
-                    passage = replace_names(passage, names, random)
-                if random.random() < self.whitespace and len(passage.text.split()) == 1:
-                    passage = add_whitespace(passage, names, random)
-                yield passage
+        random = Random(f"{self.seed} {number}")
+        for passage in self._shuffled(random):
+            if not passage.entities and random.random() >= self.keep_empty:
+                continue
+            if random.random() < self.replace:
+                passage = replace_names(passage, names, random)
+            if random.random() < self.whitespace and len(passage.text.split()) == 1:
+                passage = add_whitespace(passage, names, random)
+            yield passage
 
     @cached_property
     def _parts(self) -> list[Record]:
@@ -104,7 +109,9 @@ def cut(record: Record, length: int) -> list[Record]:
                 cuts.append(at)
     parts = []
     for start, end in pairwise([*cuts, len(record.text)]):
-        nearby = entities[max(bisect_left(entities, (start,)) - 1, 0) : bisect_left(entities, (end,))]
+        nearby = entities[
+            max(bisect_left(entities, (start,)) - 1, 0) : bisect_left(entities, (end,))
+        ]
         parts.append(excerpt(Record(record.text, nearby), start, end))
     return parts
 

@@ -1,0 +1,87 @@
+"""The commands that users type, each in its own process."""
+
+import json
+import os
+import shutil
+import site
+import subprocess
+import sys
+import venv
+from importlib.metadata import distribution
+from pathlib import Path
+
+import pytest
+from spacy.util import load_config
+from support import ENTITIES, ROOT, TEXT, TINY, tiny_config
+
+
+def run(python, *arguments, cwd):
+    done = subprocess.run([python, *arguments], cwd=cwd, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "项目 folder"
+    shutil.copytree(ROOT / "assets/sample", folder / "assets/sample")
+    for name in ("project.yml", "assets/sample.json", "assets/diabetes_split.json"):
+        shutil.copy(ROOT / name, folder / name)
+    (folder / "configs").mkdir()
+    config = load_config(ROOT / "configs/bsabcn.cfg", TINY)
+    config.to_disk(folder / "configs/bsabcn.cfg", interpolate=False)
+    return folder
+
+
+@pytest.fixture
+def python(tmp_path):
+    """An environment that sees our packages, and takes the installs."""
+    venv.create(tmp_path / "venv")
+    python = shutil.which("python", path=os.pathsep.join(map(str, (tmp_path / "venv").iterdir())))
+    own = run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))", cwd=tmp_path)
+    lines = [f"import site; site.addsitedir({path!r})" for path in site.getsitepackages()]
+    Path(own.strip(), "outer.pth").write_text("\n".join(lines), "utf-8")
+    return python
+
+
+def test_the_whole_workflow(project, python, bert, tmp_path):
+    encoder = shutil.copytree(bert, tmp_path / "tiny bert")
+    variables = ["--vars.corpus", "sample", "--vars.encoder", encoder, "--vars.characters", "40000"]
+    command = [python, "-m", "spacy", "project", "run", "all", ".", *variables]
+    output = run(*command, cwd=project)
+    assert "train: 50 texts" in output and "Budget: 40,000 characters" in output
+    scores = json.loads((project / "metrics/sample/bsabcn.dev.json").read_text("utf-8"))
+    assert set(scores["ents_per_type"]) == {"LOC", "ORG", "PER"}
+    assert (scores["budget"]["characters"], scores["seed"]) == (40_000, 0)
+    assert "| PER " in (project / "packages/sample/bsabcn/README.md").read_text("utf-8")
+
+    shutil.rmtree(encoder)
+    script = f"""
+import spacy
+nlp = spacy.load("zh_bsabcn_sample")
+print(ascii([nlp.meta["version"], [(ent.text, ent.label_) for ent in nlp({TEXT!a}).ents]]))
+"""
+    version = distribution("spacy-bsabcn").version + "+full"
+    assert run(python, "-c", script, cwd=tmp_path).strip() == ascii([version, ENTITIES])
+
+    again = run(*command, cwd=project)
+    assert all(
+        f"Skipping '{step}'" in again for step in ("convert", "train", "evaluate", "package")
+    )
+    assert f"in place of {version}" in again
+
+
+def test_plain_spacy_train_and_evaluate(bert, corpus, tmp_path):
+    overrides = {"training.optimizer.steps": 80, "training.eval_frequency": 40}
+    tiny_config(bert, corpus, **overrides).to_disk(tmp_path / "tiny.cfg")
+    run(sys.executable, "-m", "spacy", "train", "tiny.cfg", "--output", "out", cwd=tmp_path)
+    evaluate = ["evaluate", "out/model-last", corpus / "train.spacy", "--output", "scores.json"]
+    run(sys.executable, "-m", "spacy", *evaluate, cwd=tmp_path)
+    assert json.loads((tmp_path / "scores.json").read_text("utf-8"))["ents_f"] > 0.8
+
+
+def test_a_mistake_gives_a_message_and_no_traceback(project):
+    command = [sys.executable, "-m", "spacy_bsabcn", "project", "fetch", "mrsa"]
+    done = subprocess.run(command, cwd=project, capture_output=True, encoding="utf-8")
+    assert done.returncode == 1
+    assert done.stderr == "Error: There is no corpus 'mrsa'. Choose one of: sample.\n"

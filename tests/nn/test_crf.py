@@ -1,0 +1,100 @@
+"""The oracle is every path, enumerated."""
+
+import re
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+import torch
+
+from spacy_bsabcn.nn import decoding
+from spacy_bsabcn.nn.crf import CRF
+from spacy_bsabcn.text.tags import read_spans
+
+LETTERS = "OBIESbies"  # two labels
+LEGAL = re.compile("(O|S|s|BI*E|bi*e)*")
+LENGTHS = [3, 1, 4, 2, 4]
+
+
+@pytest.fixture(params=range(3))
+def case(request):
+    torch.manual_seed(request.param)
+    crf = CRF(len(LETTERS))
+    torch.nn.init.normal_(crf.weight)
+    return crf, 2 * torch.randn(sum(LENGTHS), len(LETTERS), requires_grad=True)
+
+
+def all_paths(crf, emissions):
+    paths = [
+        path
+        for path in product(range(len(LETTERS)), repeat=len(emissions))
+        if LEGAL.fullmatch("".join(LETTERS[tag] for tag in path))
+    ]
+    scores = [
+        emissions[range(len(path)), path].sum()
+        + sum(crf.weight[step] for step in pairwise((0, *path, 0)))
+        for path in paths
+    ]
+    return paths, torch.stack(scores).double().log_softmax(0)
+
+
+def test_likelihood_and_its_gradient_with_partial_labels(case):
+    crf, emissions = case
+    allowed = torch.rand(emissions.shape) < 0.6
+    allowed[:, 0] = True
+    expected = []
+    for rows, mask in zip(emissions.split(LENGTHS), allowed.split(LENGTHS), strict=True):
+        paths, scores = all_paths(crf, rows)
+        fits = [bool(mask[range(len(path)), path].all()) for path in paths]
+        expected.append(scores[fits].logsumexp(0))
+    actual = crf.log_likelihood(emissions, allowed, LENGTHS)
+    torch.testing.assert_close(actual, torch.stack(expected), atol=1e-5, rtol=0)
+    torch.testing.assert_close(
+        torch.autograd.grad(actual.sum(), [emissions, crf.weight]),
+        torch.autograd.grad(sum(expected), [emissions, crf.weight]),
+    )
+
+
+@torch.no_grad()
+def test_decoding_and_span_probabilities(case):
+    crf, emissions = case
+    best, probabilities = [], []
+    for rows in emissions.split(LENGTHS):
+        paths, scores = all_paths(crf, rows)
+        path = paths[scores.argmax()]
+        best += path
+        for start, end, _ in zip(*read_spans(np.array(path)), strict=True):
+            agrees = [other[start:end] == path[start:end] for other in paths]
+            probabilities.append(scores[agrees].exp().sum().item())
+    tags = crf.decode(emissions, LENGTHS)
+    assert tags.tolist() == best
+    starts, ends, _ = map(torch.tensor, read_spans(tags.numpy()))
+    actual = crf.span_probabilities(emissions, LENGTHS, tags, starts, ends)
+    assert probabilities
+    assert actual.tolist() == pytest.approx(probabilities, abs=1e-5)
+
+
+@torch.no_grad()
+def test_only_legal_paths_come_out_of_illegal_emissions():
+    emissions = torch.zeros(3, len(LETTERS))
+    emissions[[0, 1, 2], [LETTERS.index(letter) for letter in "EiB"]] = 1000.0
+    tags = CRF(len(LETTERS)).decode(emissions, [3])
+    assert LEGAL.fullmatch("".join(LETTERS[tag] for tag in tags))
+
+
+@torch.no_grad()
+def test_skipping_plain_text_agrees_with_decoding_it_all(case, monkeypatch):
+    crf, _ = case
+    crf.weight *= 0.3
+    emissions = 2 * torch.randn(600, len(LETTERS))
+    emissions[:, 0] += 14 * (torch.rand(100) < 0.7).repeat_interleave(6)
+    arguments = (crf, emissions, np.ones(emissions.shape, dtype=bool), [250, 0, 1, 349])
+    decoded = []
+    monkeypatch.setattr(crf, "decode", lambda e, n: decoded.append(len(e)) or CRF.decode(crf, e, n))
+    monkeypatch.setattr(decoding, "_CHUNK_VALUES", 500)
+    quick = decoding.find_entities(*arguments)
+    assert len(decoded) > 1 and sum(decoded) < 450
+    monkeypatch.setattr(decoding, "SETTLED_MARGIN", float("inf"))
+    whole = decoding.find_entities(*arguments)
+    np.testing.assert_array_equal(quick[:3], whole[:3])
+    np.testing.assert_allclose(quick.probabilities, whole.probabilities, atol=1e-3)
