@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from random import Random
 
@@ -117,6 +118,17 @@ class Checks:
             yield f"F1, sentences wrapped at {width}", self.f1([wrap(r, width) for r in self.dev])
         width = min(self.options.widths)
         yield f"F1, joined and wrapped at {width}", self.f1([wrap(join(self.dev), width)])
+
+    def check_lists(self) -> Iterator[tuple[str, str]]:
+        """Six of dev's names of one label, with nothing but whitespace between them."""
+        random = Random(0)
+        names = sorted({(x, r.text[s:e]) for r in self.dev for s, e, x in r.entities if e - s > 1})
+        lists = []
+        for label, group in groupby(names, lambda name: name[0]):
+            pool = [Record(name, [Mention(0, len(name), label)]) for _, name in group]
+            lists += [random.sample(pool, 6) for _ in range(50)]
+        for kind, gap in {"spaces": " ", "line breaks": "\n"}.items():
+            yield f"F1, bare lists parted by {kind}", self.f1([join(items, gap) for items in lists])
 
     def check_invisible(self) -> Iterator[tuple[str, str]]:
         random = Random(0)

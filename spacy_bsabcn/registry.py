@@ -96,6 +96,7 @@ def tagger(
     primary_width: int = 8,
     digit_width: int = 16,
     routing_iterations: int = 3,
+    scale_couplings: bool = True,
     emission_scale: float | None = 10.0,
 ) -> Model:
     from .pipeline.model import build_tagger
@@ -109,6 +110,7 @@ def tagger(
         primary_width=primary_width,
         digit_width=digit_width,
         routing_iterations=routing_iterations,
+        scale_couplings=scale_couplings,
         emission_scale=emission_scale,
     )
 

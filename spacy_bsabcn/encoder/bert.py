@@ -21,7 +21,7 @@ from .shim import TorchShim
 from .vectors import CharBatch, CharVectors, Stretch, stretches_of
 
 _UNKNOWN, _OPENING, _CLOSING = range(len(SPECIAL_TOKENS))
-_PREDICT_ROWS = 768  # enough for full-speed products, few enough to stay in cache
+_PREDICT_ROWS = 512  # enough for full-speed products, few enough to stay in cache
 _ROW_MULTIPLE = 16  # oneDNN compiles a kernel for each shape, so keep shapes few
 
 

@@ -9,6 +9,8 @@ from torch.nn.functional import gelu
 from ..text.folding import NO_GAP, PARAGRAPH_GAP
 from .attention import SelfAttention
 
+_GAP_GAIN = 10  # lets the gap vectors grow from zero to BERT's scale within a short run
+
 
 class BertLayer(nn.Module):
     def __init__(self, *, width: int, heads: int, inner_width: int, epsilon: float) -> None:
@@ -62,7 +64,7 @@ class Bert(nn.Module):
         rows = self.embedding_norm(self.characters(ids) + self.positions(positions))
         for depth, layer in enumerate(self.layers):
             if depth == self.gap_layer:
-                rows = rows + self.gap_before(gaps) + self.gap_after(gaps.roll(-1))
+                rows = rows + _GAP_GAIN * (self.gap_before(gaps) + self.gap_after(gaps.roll(-1)))
             rows = layer(rows, lengths)
         return rows
 

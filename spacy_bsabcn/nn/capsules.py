@@ -19,6 +19,9 @@ class Capsules(nn.Module):
     The prediction vectors û = W u are never built: the input s_j = W_j (c_j ⊙ u) and the
     agreement u · (W_jᵀ v_j) are batched matrix products. Gradients do not pass through routing.
 
+    Couplings start at 1 / tags, so with many tags the capsules are short and learn slowly.
+    `scale_couplings` multiplies s_j by the number of tags, which makes them average 1.
+
     Only the first `rival_tags` compete with each other for a primary capsule. A tag added after
     training competes with those alone and takes nothing from them, so they keep their lengths.
     """
@@ -33,35 +36,32 @@ class Capsules(nn.Module):
         primary_width: int,
         digit_width: int,
         iterations: int,
+        scale_couplings: bool,
     ) -> None:
         super().__init__()
         self.rival_tags = rival_tags
         self.iterations = iterations
+        self.gain = rival_tags if scale_couplings else 1
         self.primary_shape = (primary_width, primary_capsules)
         self.primary = nn.Linear(width, primary_width * primary_capsules)
         self.weight = nn.Parameter(
             0.05 * torch.randn(n_tags, digit_width, primary_width * primary_capsules)
         )
 
-    @property
-    def transforms(self) -> Tensor:
-        """W. Couplings start at 1 / tags, and the gain keeps many tags from learning slowly."""
-        return self.weight * self.rival_tags**0.5
-
     def forward(self, rows: Tensor) -> Tensor:
-        transforms = self.transforms
-        chunk = max(32, _CHUNK_VALUES // transforms[:, 0].numel() // 16 * 16)
+        chunk = max(32, _CHUNK_VALUES // self.weight[:, 0].numel() // 16 * 16)
         primary = self.primary(rows).float().split(chunk)
         with torch.autocast(rows.device.type, enabled=False):
-            return torch.cat([self._route(part, transforms) for part in primary])
+            return torch.cat([self._route(part) for part in primary])
 
-    def _route(self, primary: Tensor, transforms: Tensor) -> Tensor:
+    def _route(self, primary: Tensor) -> Tensor:
+        transforms, gained = self.weight, self.weight * self.gain
         # Characters are the last axis, so that every sum and softmax runs along whole rows.
         # [primary width, primary capsules, characters]
         primary = squash(primary.T.contiguous().view(*self.primary_shape, -1), dim=0)
         n_tags, _, flat_width = transforms.shape
         # Equal couplings make the first round one product. [tags, digit width, characters]
-        inputs = transforms.view(-1, flat_width) @ primary.view(flat_width, -1) / self.rival_tags
+        inputs = gained.view(-1, flat_width) @ primary.view(flat_width, -1) / self.rival_tags
         inputs = inputs.view(n_tags, -1, primary.shape[2])
         logits: Tensor | float = 0.0
         for _ in range(self.iterations - 1):
@@ -70,7 +70,7 @@ class Capsules(nn.Module):
                 # [tags, primary capsules, characters]
                 logits = wanted.view(n_tags, *primary.shape).mul_(primary).sum(1).add_(logits)
                 couplings = self._couplings(logits)
-            inputs = torch.bmm(transforms, (couplings[:, None] * primary).flatten(1, 2))
+            inputs = torch.bmm(gained, (couplings[:, None] * primary).flatten(1, 2))
         squared = inputs.square().sum(1)
         return (squared / (1 + squared)).T
 

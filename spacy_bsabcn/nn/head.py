@@ -17,7 +17,8 @@ class Head(nn.Module):
     """Turns character vectors into emissions, and holds the CRF that reads them.
 
     `attention_heads = 0` leaves out attention, and `primary_capsules = 0` puts a linear layer in
-    place of the capsules. `residual = False` with `emission_scale = None` is the paper's form.
+    place of the capsules. The paper's form has no `residual`, `scale_couplings` or
+    `emission_scale`.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Head(nn.Module):
         primary_width: int = 8,
         digit_width: int = 16,
         routing_iterations: int = 3,
+        scale_couplings: bool = True,
         emission_scale: float | None = 10.0,
     ) -> None:
         super().__init__()
@@ -52,6 +54,7 @@ class Head(nn.Module):
                 primary_width=primary_width,
                 digit_width=digit_width,
                 iterations=routing_iterations,
+                scale_couplings=scale_couplings,
             )
             if emission_scale is not None:
                 self.log_scale = nn.Parameter(torch.tensor([math.log(emission_scale)]))

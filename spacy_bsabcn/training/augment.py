@@ -80,7 +80,7 @@ _LAYOUTS: dict[Callable[[Record, Names, Random], Record], float] = {
     _space_latin: 1,
     _space_entities: 1,
     _stray_spaces: 0.5,
-    _list_names: 1.5,
+    _list_names: 2.5,
 }
 
 

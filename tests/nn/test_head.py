@@ -14,7 +14,7 @@ VARIANTS = [
     {},
     {"attention_heads": 0},
     {"primary_capsules": 0},
-    {"residual": False, "emission_scale": None},
+    {"residual": False, "scale_couplings": False, "emission_scale": None},
 ]
 
 
@@ -33,22 +33,29 @@ def squash(vector):
     return vector.norm() ** 2 / (1 + vector.norm() ** 2) * vector / vector.norm()
 
 
-@pytest.mark.parametrize("iterations", [1, 3])
+@pytest.mark.parametrize(("iterations", "gain"), [(1, 1), (3, 1), (3, 5)])
 @torch.no_grad()
-def test_routing_is_algorithm_1(rows, iterations, monkeypatch):
+def test_routing_is_algorithm_1(rows, iterations, gain, monkeypatch):
     monkeypatch.setattr("spacy_bsabcn.nn.capsules._CHUNK_VALUES", 1)  # several chunks
     rows = torch.cat([rows, -rows])
-    sizes = {"primary_capsules": 4, "primary_width": 3, "digit_width": 6}
+    sizes = {
+        "primary_capsules": 4,
+        "primary_width": 3,
+        "digit_width": 6,
+        "scale_couplings": gain > 1,
+    }
     capsules = Capsules(width=8, n_tags=5, rival_tags=5, iterations=iterations, **sizes)
-    capsules.weight *= 8
-    transforms = capsules.transforms.view(5, 6, 3, 4)
+    capsules.weight *= 16
+    transforms = capsules.weight.view(5, 6, 3, 4)
     for row, lengths in zip(rows, capsules(rows), strict=True):
         u = [squash(capsule) for capsule in capsules.primary(row).view(3, 4).T]
         predictions = [[transforms[j, :, :, i] @ u[i] for j in range(5)] for i in range(4)]
         b = torch.zeros(4, 5)
         for _ in range(iterations):
             c = b.softmax(1)
-            v = [squash(sum(c[i, j] * predictions[i][j] for i in range(4))) for j in range(5)]
+            v = [
+                squash(gain * sum(c[i, j] * predictions[i][j] for i in range(4))) for j in range(5)
+            ]
             for i in range(4):
                 for j in range(5):
                     b[i, j] += predictions[i][j] @ v[j]
