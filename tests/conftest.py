@@ -52,4 +52,5 @@ def wild(bert):
     nlp = untrained(bert, **{"components.transformer.model.window": 12})
     for table in (module(nlp, "transformer").gap_before, module(nlp, "transformer").gap_after):
         torch.nn.init.normal_(table.weight[1:])
+    module(nlp, "ner").crf.weight.data[1::4, 2::4] += 3  # from B to I, for longer entities
     return nlp

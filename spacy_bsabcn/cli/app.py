@@ -21,7 +21,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = sys.argv[1:]
+    if sys.platform == "win32" and arguments[:1] == ["project"]:
+        # There, `spacy project run` passes on the quotes in project.yml.
+        arguments = [argument.strip('"') for argument in arguments]
     try:
-        app(prog_name="bsabcn")
+        app(arguments, prog_name="bsabcn")
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")

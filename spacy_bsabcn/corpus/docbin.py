@@ -41,9 +41,13 @@ def write_docbin(records: Iterable[Record], path: Path) -> None:
         docs.to_disk(scratch)
 
 
+def docbin_files(path: Path) -> list[Path]:
+    """A .spacy file, or all those in a folder."""
+    return sorted(path.rglob("*.spacy")) if path.is_dir() else [path]
+
+
 def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
-    """The Docs of a .spacy file, or of all those in a folder."""
-    for file in sorted(path.rglob("*.spacy")) if path.is_dir() else [path]:
+    for file in docbin_files(path):
         try:
             docs = DocBin().from_disk(file)
         except (ValueError, KeyError, zlib.error):

@@ -63,10 +63,10 @@ def _fetch_archive(source: Source) -> None:
         download = source.assets / f"{source.name}.download.zip"
         try:
             if supplied:
-                _unpack(supplied[0], "", source)
+                _unpack(supplied[0], source)
             else:
                 _download(archive["url"], download, None, source)
-                _unpack(download, archive["folder"], source)
+                _unpack(download, source)
         finally:
             remove(download)
     if not _documents(source.folder):
@@ -74,16 +74,19 @@ def _fetch_archive(source: Source) -> None:
     _check(source.folder, _folder_sha256(_documents(source.folder)), checksum)
 
 
-def _unpack(archive: Path, folder: str, source: Source) -> None:
+def _unpack(archive: Path, source: Source) -> None:
     unpacked = source.assets / f".{source.name}.unpacked"
     remove(unpacked)
     unpacked.mkdir()
     try:
         with zipfile.ZipFile(archive) as zipped:
-            for member in zipped.namelist():
+            # The public copy has other documents too, and the official zip has no such folder.
+            folder = source.manifest["archive"]["folder"]
+            members = [name for name in zipped.namelist() if f"/{folder}/" in f"/{name}"]
+            for member in members or zipped.namelist():
                 path = PurePosixPath(member)
                 wanted = path.with_suffix(".ann").as_posix() in zipped.NameToInfo
-                if wanted and _is_document(path.name) and str(path.parent).endswith(folder):
+                if wanted and _is_document(path.name):
                     (unpacked / path.name).write_bytes(zipped.read(member))
         _check(archive, _folder_sha256(_documents(unpacked)), source.manifest["sha256"])
         source.folder.mkdir(exist_ok=True)

@@ -23,6 +23,11 @@ from .vectors import CharBatch, CharVectors, Stretch, stretches_of
 _UNKNOWN, _OPENING, _CLOSING = range(len(SPECIAL_TOKENS))
 _PREDICT_ROWS = 512  # enough for full-speed products, few enough to stay in cache
 _ROW_MULTIPLE = 16  # oneDNN compiles a kernel for each shape, so keep shapes few
+_RATE_LIMIT = 1e-4  # spaCy's default of 0.001 would wipe out what BERT knows
+_PROBE = fold(
+    "2019年秋天，他离开家乡，到一座靠海的城市教书。学校不大，只有三百多名学生；"
+    "校长说：“这里的孩子都爱读书！”后来，省里的研究所(CIE)请他参加调查，报告于次年5月发表。"
+)
 
 
 def build_bert_encoder(
@@ -34,7 +39,7 @@ def build_bert_encoder(
         partial(_forward, window=window),
         init=partial(_initialize, name=name, window=window, frozen_layers=frozen_layers),
         dims={"nO": None},
-        shims=[TorchShim(build, int8=int8, bfloat16=bfloat16)],
+        shims=[TorchShim(build, _probe if int8 else None, bfloat16, _RATE_LIMIT)],
     )
 
 
@@ -99,6 +104,11 @@ class _Predictor:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Predictor) and other.shim is self.shim
+
+
+def _probe(shim: TorchShim, bert: Bert) -> Tensor:
+    windows = split_windows(_PROBE, shim.cfg["shape"]["positions"] - 2)
+    return _encode(shim, bert, stretches_of([CharVectors(_PROBE, windows, _Predictor(shim))]))
 
 
 def _encode(shim: TorchShim, bert: Bert, stretches: Sequence[Stretch]) -> Tensor:

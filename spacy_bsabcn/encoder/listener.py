@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..text.folding import fold
 from .vectors import CharVectors
 
-ENCODER_OUTPUT = ("._.", "trf_data", None, None)  # the key of doc._.trf_data in doc.user_data
+ENCODER_OUTPUT: Any = ("._.", "trf_data", None, None)  # doc._.trf_data's key in doc.user_data
 
 
 class CharListener(TransformerListener):

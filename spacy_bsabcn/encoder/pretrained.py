@@ -26,10 +26,10 @@ def read_pretrained(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     from transformers import AutoConfig, AutoTokenizer, BertModel
     from transformers.utils import logging
 
+    local = is_local(name)
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # it would report the unused pretraining head
     try:
-        local = _is_local(name)
         config = AutoConfig.from_pretrained(name, local_files_only=local)
         _check_architecture(name, config)
         tokens = AutoTokenizer.from_pretrained(name, local_files_only=local).get_vocab()
@@ -47,11 +47,7 @@ def read_pretrained(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     except UserError:
         raise
     except Exception as error:  # the hub, its HTTP client and each file format have their own
-        raise UserError(
-            f"Cannot load the encoder '{name}': {str(error).strip().partition(chr(10))[0]}\n"
-            "Set the `encoder` variable to a local BERT folder (--vars.encoder DIR), or set "
-            "HF_ENDPOINT to a mirror of the Hugging Face hub."
-        ) from error
+        raise _cannot_load(name, error) from error
     finally:
         logging.set_verbosity(verbosity)
     characters = sorted(token for token in tokens if len(token) == 1)
@@ -69,15 +65,27 @@ def read_pretrained(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     return {"characters": "".join(characters), "shape": shape}, weights
 
 
-def _is_local(name: str) -> bool:
-    """If the hub is needed, ask it once, since its client retries for minutes."""
+def is_local(name: str) -> bool:
+    """Raises if the hub is needed and does not answer at once: its client retries for minutes."""
     if Path(name).is_dir():
         return True
-    for weights in ("model.safetensors", "pytorch_model.bin"):
-        if isinstance(try_to_load_from_cache(name, weights), str):
-            return True
-    get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_HUB_SECONDS)
+    try:
+        for weights in ("model.safetensors", "pytorch_model.bin"):
+            if isinstance(try_to_load_from_cache(name, weights), str):
+                return True
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_HUB_SECONDS)
+    except Exception as error:
+        raise _cannot_load(name, error) from error
     return False
+
+
+def _cannot_load(name: str, error: Exception) -> UserError:
+    cause = str(error).strip().partition("\n")[0]
+    return UserError(
+        f"Cannot load the encoder '{name}': {cause}\n"
+        "Set the `encoder` variable to a local BERT folder (--vars.encoder DIR), or set "
+        "HF_ENDPOINT to a mirror of the Hugging Face hub."
+    )
 
 
 def _check_architecture(name: str, config: Any) -> None:

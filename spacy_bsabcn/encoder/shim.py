@@ -1,10 +1,12 @@
 """The bridge between thinc and a PyTorch module, for both the encoder and the head."""
 
+import math
 import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import safetensors.torch
@@ -34,12 +36,21 @@ class TorchShim(PyTorchShim):
     """
 
     def __init__(
-        self, build: Callable[[dict[str, Any]], nn.Module], *, int8: bool, bfloat16: bool
+        self,
+        build: Callable[[dict[str, Any]], nn.Module],
+        int8_probe: Callable[["TorchShim", Any], object] | None = None,
+        bfloat16: bool = False,
+        rate_limit: float = math.inf,
     ) -> None:
+        """With `int8_probe`, which runs a module on a fixed input, prediction is in 8 bits.
+
+        `rate_limit` caps an optimizer that has one learning rate for everything.
+        """
         super().__init__(None)
         self._build = build
-        self._int8 = int8
+        self._int8_probe = int8_probe
         self._bfloat16 = bfloat16
+        self._rate_limit = rate_limit
         self._fast: nn.Module | None = None
         self._awaits_gradient = False
         self._deferred: Optimizer | None = None
@@ -72,8 +83,10 @@ class TorchShim(PyTorchShim):
         """Yield the module's fastest form, which is derived when first needed."""
         with _deriving:
             if self._fast is None:
-                wanted = self._int8 and has_int8() and self.module_device.type == "cpu"
-                self._fast = quantize(self.module) if wanted else self.module
+                if self._int8_probe and has_int8() and self.module_device.type == "cpu":
+                    self._fast = quantize(self.module, partial(self._int8_probe, self))
+                else:
+                    self._fast = self.module
             fast = self._fast
         with torch.inference_mode():
             yield fast
@@ -103,7 +116,12 @@ class TorchShim(PyTorchShim):
         if isinstance(optimizer, ModuleOptimizer):
             optimizer.step_module(self)
         else:
+            rate, optimizer.learn_rate = (
+                optimizer.learn_rate,
+                min(optimizer.learn_rate, self._rate_limit),
+            )
             super().finish_update(optimizer)
+            optimizer.learn_rate = rate
         self.weights_changed()
 
     @property
@@ -123,7 +141,13 @@ class TorchShim(PyTorchShim):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As bytes, since torch would send tensors through shared memory, which may be small.
-        return _restore, (self._build, self._int8, self._bfloat16, self.to_bytes())
+        return _restore, (
+            self.to_bytes(),
+            self._build,
+            self._int8_probe,
+            self._bfloat16,
+            self._rate_limit,
+        )
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -133,12 +157,10 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def _restore(
-    build: Callable[[dict[str, Any]], nn.Module], int8: bool, bfloat16: bool, saved: bytes
-) -> TorchShim:
-    if getattr(multiprocessing.current_process(), "_inheriting", False):
+def _restore(saved: bytes, *settings: Any) -> TorchShim:
+    if getattr(multiprocessing.current_process(), "_inheriting", False):  # a spawned worker
         _become_worker()
-    return TorchShim(build, int8=int8, bfloat16=bfloat16).from_bytes(saved)
+    return TorchShim(*settings).from_bytes(saved)
 
 
 def _become_worker() -> None:

@@ -1,6 +1,7 @@
 """`ent._.confidence`: where it is kept, and how it is calibrated."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ def set_confidence(span: Span, confidence: float | None) -> None:
     span.doc.user_data[_key(span)] = (span.label_, confidence)
 
 
-def _key(span: Span) -> tuple[str, str, int, int]:
+def _key(span: Span) -> Any:
     # Doc.from_docs and Span.as_doc shift keys of this form. The offsets come from the tokens,
     # since setting span.start or span.end leaves start_char and end_char as they were.
     current = span.doc[span.start : span.end]

@@ -8,7 +8,7 @@ from spacy.attrs import ENT_IOB, IDX, LENGTH, SENT_START
 from spacy.tokens import Doc
 
 from ..errors import UserError
-from ..text.folding import PARAGRAPH_GAP, Bools, Ints, Pieces, fold
+from ..text.folding import PARAGRAPH_GAP, Bools, Pieces, fold
 from ..text.tags import OUTSIDE, continues, count_tags, stays_open, write_span
 
 # Values of Token.ent_iob. A blocked token is a B with no label.
@@ -16,9 +16,8 @@ MISSING, IOB_INSIDE, IOB_OUTSIDE, IOB_BEGIN = range(4)
 
 
 class Layout(NamedTuple):
-    """For each piece, its token and what an entity may do there."""
+    """For each piece, what an entity may do there."""
 
-    token: Ints
     free: Bools
     may_start: Bools
     may_end: Bools
@@ -27,30 +26,37 @@ class Layout(NamedTuple):
 
 def read_layout(doc: Doc, pieces: Pieces) -> Layout:
     start, length, iob, sentence = doc.to_array([IDX, LENGTH, ENT_IOB, SENT_START]).view(np.int64).T
-    token = np.searchsorted(start, pieces.starts, side="right") - 1
+    # A piece's combining marks may lie in later tokens than its character.
+    first = np.searchsorted(start, pieces.starts, side="right") - 1
+    last = np.searchsorted(start, pieces.ends) - 1
     taken = (iob == IOB_BEGIN) | (iob == IOB_INSIDE)
 
     # Whitespace tokens have no piece, but can be taken or start a sentence too.
-    walls = np.cumsum(taken | (sentence == 1))[token]
+    walls = np.cumsum(taken | (sentence == 1))
+    free = ~taken[first] & (walls[first] == walls[last])
     may_join_previous = pieces.gaps != PARAGRAPH_GAP
-    may_join_previous[1:] &= walls[1:] == walls[:-1]
+    may_join_previous[1:] &= walls[first[1:]] == walls[last[:-1]]
     may_join_previous[:1] = False
 
     may_start, may_end = np.ones((2, len(pieces)), dtype=bool)
-    may_start[1:] = may_end[:-1] = token[1:] != token[:-1]
-    # An entity covers whole tokens, and a token that a user made may have whitespace at its edge.
-    for piece in np.flatnonzero(may_start & (start[token] < pieces.starts)).tolist():
-        may_start[piece] = not doc[token[piece]].text[0].isspace()
-    for piece in np.flatnonzero(may_end & ((start + length)[token] > pieces.ends)).tolist():
-        may_end[piece] = not doc[token[piece]].text[-1].isspace()
-    # Nor may an entity leave a combining mark behind, if that is a token of its own.
-    free = ~taken[token] & ~taken[np.searchsorted(start, pieces.ends) - 1]
-    return Layout(token, free, may_start, may_end, may_join_previous)
+    may_start[1:] = may_end[:-1] = first[1:] != last[:-1]
+    # An entity covers whole tokens, and a token that a user made may hold whitespace.
+    for piece in np.flatnonzero(may_start & (start[first] < pieces.starts)).tolist():
+        token = doc[first[piece]]
+        may_start[piece] = not _has_whitespace(token.text[: pieces.starts[piece] - token.idx])
+    for piece in np.flatnonzero(may_end & ((start + length)[last] > pieces.ends)).tolist():
+        token = doc[last[piece]]
+        may_end[piece] = not _has_whitespace(token.text[pieces.ends[piece] - token.idx :])
+    return Layout(free, may_start, may_end, may_join_previous)
+
+
+def _has_whitespace(text: str) -> bool:
+    return any(map(str.isspace, text))
 
 
 def permitted_tags(layouts: Sequence[Layout], n_tags: int) -> Bools:
     """[pieces of all Docs, tags]. O is always permitted, so some path always exists."""
-    _, free, may_start, may_end, may_join = map(np.concatenate, zip(*layouts, strict=True))
+    free, may_start, may_end, may_join = map(np.concatenate, zip(*layouts, strict=True))
     allowed = np.where(continues(n_tags), may_join[:, None], may_start[:, None])
     allowed &= np.where(stays_open(n_tags), np.roll(may_join, -1)[:, None], may_end[:, None])
     allowed &= free[:, None]
@@ -65,11 +71,6 @@ def gold_tags(reference: Doc, n_pieces: int, labels: Sequence[str]) -> Bools:
         raise UserError(f"An Example's two Docs differ in their text: {reference.text[:40]!r}")
     tags = np.full(n_pieces, OUTSIDE)
     for entity in reference.ents:
-        if entity.label_ not in labels:
-            raise UserError(
-                f"The label {entity.label_!r} is new to this component. "
-                f"Call add_label({entity.label_!r}) before training on it."
-            )
         start, end = np.searchsorted(pieces.starts, [entity.start_char, entity.end_char])
         if start < end:
             write_span(tags, start, end, labels.index(entity.label_))

@@ -27,7 +27,7 @@ class Emissions(NamedTuple):
 def build_tagger(
     embed: Model[list[Doc], list[CharVectors]], **head_settings: Any
 ) -> Model[list[Doc], Emissions]:
-    shim = TorchShim(partial(_build_module, **head_settings), int8=False, bfloat16=False)
+    shim = TorchShim(partial(_build_module, **head_settings))
     return Model(
         "bsabcn_head",
         _forward,

@@ -8,7 +8,7 @@ import torch
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
-from spacy.training import Example, validate_get_examples
+from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model
 from torch import Tensor
@@ -26,7 +26,7 @@ from .confidence import (
     register_confidence,
     set_confidence,
 )
-from .constraints import gold_tags, permitted_tags, read_layout
+from .constraints import IOB_OUTSIDE, MISSING, gold_tags, permitted_tags, read_layout
 from .model import Emissions, grow_head, start_head
 from .scoring import compare
 
@@ -102,9 +102,7 @@ class EntityTagger(TrainablePipe):
         labels: list[str] | None = None,
     ) -> None:
         validate_get_examples(get_examples, "EntityTagger.initialize")
-        if labels is None:
-            labels = sorted({ent.label_ for eg in get_examples() for ent in eg.reference.ents})
-        for label in labels:
+        for label in _labels_in(get_examples()) if labels is None else labels:
             self.add_label(label)
         if not self.labels:
             raise UserError("There are no labels: give examples with entities, or call add_label.")
@@ -149,6 +147,13 @@ class EntityTagger(TrainablePipe):
             if not self.keep_encoder_output:
                 doc.user_data.pop(ENCODER_OUTPUT, None)
 
+    def update(self, examples: Iterable[Example], **settings: Any) -> dict[str, float]:  # type: ignore[override]
+        """As spaCy's `ner` does, this first adds any labels that are new."""
+        validate_examples(examples, "EntityTagger.update")
+        for label in _labels_in(examples):
+            self.add_label(label)
+        return super().update(examples, **settings)
+
     def get_loss(self, examples: Iterable[Example], emissions: Emissions) -> tuple[float, Tensor]:
         """The CRF's loss and its gradient. The transitions receive theirs here."""
         scores, pieces = emissions
@@ -174,7 +179,7 @@ class EntityTagger(TrainablePipe):
         settings = self.threshold, self.cfg["calibration"]
         self.threshold, self.cfg["calibration"] = 0.0, list(UNCALIBRATED)
         try:
-            docs = list(nlp.pipe(example.predicted.copy() for example in examples))
+            docs = list(nlp.pipe(_untagged(example.predicted) for example in examples))
         finally:
             self.threshold, self.cfg["calibration"] = settings
         outcomes = []
@@ -187,6 +192,18 @@ class EntityTagger(TrainablePipe):
         self.cfg["calibration"] = list(fit_calibration(*np.array(outcomes).reshape(-1, 2).T))
 
 
+def _labels_in(examples: Iterable[Example]) -> list[str]:
+    return sorted({entity.label_ for example in examples for entity in example.reference.ents})
+
+
+def _untagged(doc: Doc) -> Doc:
+    """A copy without our own entities, which would otherwise be kept as preset."""
+    doc = doc.copy()
+    ours = [entity for entity in doc.ents if get_confidence(entity) is not None]
+    doc.set_ents([], missing=ours, default="unmodified")
+    return doc
+
+
 def _covering_span(doc: Doc, start: int, end: int, label: str) -> Span:
     # Exact, unless an invisible character shares the first or last token.
     span = doc.char_span(start, end, label, alignment_mode="expand")
@@ -195,6 +212,6 @@ def _covering_span(doc: Doc, start: int, end: int, label: str) -> Span:
 
 
 def _mark_rest_outside(doc: Doc) -> None:
-    iob = doc.to_array("ENT_IOB")
-    iob[iob == 0] = 2
+    iob: Any = doc.to_array("ENT_IOB")
+    iob[iob == MISSING] = IOB_OUTSIDE
     doc.from_array(["ENT_IOB"], iob)

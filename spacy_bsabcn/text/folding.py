@@ -84,7 +84,7 @@ def _gaps_between(codes: NDArray[np.int32]) -> Ints:
     breaks[1:] -= (codes[1:] == _FEED) & (codes[:-1] == _RETURN)
     pieces = np.flatnonzero(codes > 0)
     breaks_between = np.diff(np.cumsum(breaks)[pieces])
-    return (np.diff(pieces) > 1) + np.minimum(breaks_between, 2)
+    return np.minimum(breaks_between, 2) + (np.diff(pieces) > 1)
 
 
 def _fold_character(character: str) -> int:

@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..errors import UserError
 from ..pipeline.ner import EntityTagger
 from ..pipeline.scoring import score_entities
 from ..text.batching import batch_by_size
@@ -48,8 +49,10 @@ def sample_examples(nlp: Language, path: Path, characters: int) -> list[Example]
 
 
 def calibrate_on_dev(nlp: Language) -> Language:
-    dev = Path(nlp.config.interpolate()["paths"]["dev"])
+    dev = nlp.config.interpolate()["paths"]["dev"]
+    if not dev:
+        raise UserError("Confidence is calibrated on dev data. Name it with --paths.dev.")
     for _, pipe in nlp.pipeline:
         if isinstance(pipe, EntityTagger):
-            pipe.calibrate(sample_examples(nlp, dev, _CALIBRATION_CHARACTERS), nlp)
+            pipe.calibrate(sample_examples(nlp, Path(dev), _CALIBRATION_CHARACTERS), nlp)
     return nlp

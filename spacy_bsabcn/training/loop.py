@@ -1,9 +1,8 @@
 """The training loop. To `spacy train` it adds budgets, resuming and safe saving."""
 
-import hashlib
-import json
 from copy import copy
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
@@ -16,16 +15,18 @@ from spacy.training.initialize import init_nlp
 from spacy.util import registry, resolve_dot_names
 from thinc.api import Config
 
+from ..encoder.pretrained import is_local
 from ..encoder.shim import has_bfloat16
 from ..errors import UserError
+from ..pipeline.ner import EntityTagger
 from .budget import Budget
 from .checkpoint import Position, load_checkpoint, save_checkpoint
 from .evaluation import evaluate, sample_examples
 from .machine import describe_hardware, keep_freed_memory, use_device
 from .optimizer import AdamW
-from .passages import Passages, to_example
+from .passages import Passages, read_labels, to_example
 from .progress import Display
-from .run_folder import RunFolder
+from .run_folder import RunFolder, fingerprint
 
 _CHECKPOINT_SECONDS = 180  # and at least at each fifth of a run
 _DEV_SAMPLE_CHARACTERS = 15_000
@@ -36,16 +37,16 @@ _TYPICAL_SPEED = {True: 1000, False: 250}
 def train(config: Config, output: Path, budget: Budget, gpu_id: int = -1) -> Path:
     """Train to the end of `budget`, resuming if possible, and return the model's folder."""
     settings = config.interpolate()
-    if budget == Budget():
-        steps, batcher = settings["training"]["max_steps"], settings["training"]["batcher"]
-        budget = Budget(characters=steps * batcher["characters"])
+    budget = budget if budget != Budget() else _own_budget(settings["training"])
     print(f"Budget: {budget}\nExpected time: {_expected_time(budget, gpu_id)}", flush=True)
-    folder = RunFolder(output, _fingerprint(settings, budget))
+    folder = RunFolder(output, fingerprint(settings, budget))
     with folder.locked():
         if folder.is_done:
             print(f"{folder.best} is already trained with this config, data and budget.")
             return folder.best
         use_device(gpu_id)
+        if encoder := settings["paths"].get("encoder"):
+            is_local(encoder)  # fails before the corpus is read
         keep_freed_memory()
         nlp = init_nlp(config, use_gpu=gpu_id)
         settings = nlp.config.interpolate()
@@ -71,11 +72,24 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
     settings = nlp.config.interpolate()
     (corpus,) = resolve_dot_names(settings, [training["train_corpus"]])
     optimizer = training["optimizer"]
-    if not (isinstance(corpus, Passages) and isinstance(optimizer, AdamW)):
+    plain = training["accumulate_gradient"] == 1 and not training["before_update"]
+    if not (plain and isinstance(corpus, Passages) and isinstance(optimizer, AdamW)):
         raise UserError(
-            "This command needs a config with spacy_bsabcn.Passages.v1 and spacy_bsabcn.AdamW.v1. "
-            "Use `spacy train` for others."
+            "This command needs a config with spacy_bsabcn.Passages.v1 and spacy_bsabcn.AdamW.v1, "
+            "and without accumulate_gradient or before_update. Use `spacy train` for others."
         )
+    frozen = training["frozen_components"]
+    update = partial(
+        nlp.update,
+        drop=training["dropout"],
+        sgd=optimizer,
+        exclude=frozen,
+        annotates=training["annotating_components"],
+    )
+    for name, pipe in nlp.pipeline:  # a sourced head takes its final shape before any checkpoint
+        if isinstance(pipe, EntityTagger) and name not in frozen:
+            for label in read_labels(settings["paths"]["train"]):
+                pipe.add_label(label)
     dev = sample_examples(nlp, Path(settings["paths"]["dev"]), _DEV_SAMPLE_CHARACTERS)
     position = Position()
     if folder.checkpoint.exists():
@@ -97,7 +111,7 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
             position.seconds = perf_counter() - started
             optimizer.progress = (before + budget.spent(position)) / 2
             torch.manual_seed(training["seed"] + position.steps)  # the same dropout if resumed
-            nlp.update(batch, drop=training["dropout"], sgd=optimizer, losses=losses)
+            update(batch, losses=losses)
             spent = budget.spent(position)
             display.update(position, spent)
             overdue = position.seconds - saved.seconds >= _CHECKPOINT_SECONDS
@@ -114,6 +128,13 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
     return position
 
 
+def _own_budget(training: dict[str, Any]) -> Budget:
+    characters = training.get("max_steps", 0) * training.get("batcher", {}).get("characters", 0)
+    if not characters:
+        raise UserError("This config has no length of its own. Give `minutes` or `characters`.")
+    return Budget(characters=characters)
+
+
 def _expected_time(budget: Budget, gpu_id: int) -> str:
     if budget.minutes:
         return f"{budget}, and about a minute to start and finish"
@@ -121,16 +142,3 @@ def _expected_time(budget: Budget, gpu_id: int) -> str:
         return "shown after the first steps"
     minutes = budget.characters / _TYPICAL_SPEED[has_bfloat16(torch.device("cpu"))] / 60
     return f"about {max(1, round(minutes))} min for BERT-base on two cores; measured as it runs"
-
-
-def _fingerprint(settings: Config, budget: Budget) -> str:
-    """Data counts by its content, not by where it is."""
-    described = json.dumps([settings, asdict(budget)], sort_keys=True)
-    digest = hashlib.sha256()
-    for split in ("train", "dev"):
-        path = Path(settings["paths"][split])
-        described = described.replace(json.dumps(settings["paths"][split]), split)
-        for file in sorted(path.rglob("*.spacy")) if path.is_dir() else [path]:
-            digest.update(file.read_bytes())
-    digest.update(described.encode())
-    return digest.hexdigest()[:16]

@@ -13,7 +13,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..corpus.docbin import from_doc, read_docs, to_doc
+from ..corpus.docbin import docbin_files, from_doc, read_docs, to_doc
 from ..corpus.records import UNKNOWN, Record
 from ..errors import UserError
 from ..text.batching import batch_by_size
@@ -104,7 +104,8 @@ def cut(record: Record, length: int) -> list[Record]:
     for window in split_windows(pieces, length)[1:]:
         at = int(pieces.starts[window.own_start])
         if window.start == window.own_start or at - cuts[-1] >= _LONGEST_PASSAGE * length:
-            previous = entities[max(bisect_left(entities, (at,)) - 1, 0) :][:1]
+            following = bisect_left(entities, (at,))
+            previous = entities[max(following - 1, 0) : following]
             if not any(e.start < at < e.end and e.label != UNKNOWN for e in previous):
                 cuts.append(at)
     parts = []
@@ -123,8 +124,7 @@ def read_labels(path: Path) -> list[str]:
 
 
 def read_records(path: Path) -> list[Record]:
-    files = sorted(path.rglob("*.spacy")) if path.is_dir() else [path]
-    return _read_once(path.resolve(), tuple(file.stat().st_mtime_ns for file in files))
+    return _read_once(path.resolve(), tuple(file.stat().st_mtime_ns for file in docbin_files(path)))
 
 
 @lru_cache(maxsize=2)

@@ -1,15 +1,33 @@
 """A run's folder: one writer at a time, and a finished model is never lost."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from spacy.language import Language
+from thinc.api import Config
 
+from ..corpus.docbin import docbin_files
 from ..errors import UserError
 from ..files import read_json, remove, staged
+from .budget import Budget
+
+
+def fingerprint(settings: Config, budget: Budget) -> str:
+    """Corpora and a local encoder count by their content, not by where they are."""
+    paths = settings["paths"]
+    inputs = {paths[split]: docbin_files(Path(paths[split])) for split in ("train", "dev")}
+    if (encoder := paths.get("encoder")) and Path(encoder).is_dir():
+        inputs[encoder] = sorted(filter(Path.is_file, Path(encoder).iterdir()))
+    described = json.dumps([settings, str(budget)], sort_keys=True)
+    for path, files in inputs.items():
+        digests = [sha256(file.read_bytes()).hexdigest() for file in files]
+        described = described.replace(json.dumps(path), str(digests))
+    return sha256(described.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

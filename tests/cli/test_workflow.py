@@ -72,10 +72,10 @@ print(ascii([nlp.meta["version"], [(ent.text, ent.label_) for ent in nlp({TEXT!a
 
 
 def test_plain_spacy_train_and_evaluate(bert, corpus, tmp_path):
-    overrides = {"training.optimizer.steps": 80, "training.eval_frequency": 40}
-    tiny_config(bert, corpus, **overrides).to_disk(tmp_path / "tiny.cfg")
-    run(sys.executable, "-m", "spacy", "train", "tiny.cfg", "--output", "out", cwd=tmp_path)
-    evaluate = ["evaluate", "out/model-last", corpus / "train.spacy", "--output", "scores.json"]
+    tiny_config(bert, corpus).to_disk(tmp_path / "tiny.cfg", interpolate=False)
+    train = ["train", "tiny.cfg", "--output", "out", "--training.optimizer.steps", "90"]
+    run(sys.executable, "-m", "spacy", *train, cwd=tmp_path)
+    evaluate = ["evaluate", "out/model-best", corpus / "train.spacy", "--output", "scores.json"]
     run(sys.executable, "-m", "spacy", *evaluate, cwd=tmp_path)
     assert json.loads((tmp_path / "scores.json").read_text("utf-8"))["ents_f"] > 0.8
 

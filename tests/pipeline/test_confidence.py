@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin, Span
-from support import TEXT, confidences, named
+from spacy.training import Example
+from support import TEXT, confidences, example, named
 
 from spacy_bsabcn.errors import UserError
 from spacy_bsabcn.pipeline.confidence import UNCALIBRATED, calibrate, fit_calibration
@@ -16,7 +17,7 @@ def test_it_survives_docbin_and_merging(nlp):
     stored = DocBin(store_user_data=True, docs=[doc]).to_bytes()
     (copy,) = DocBin().from_bytes(stored).get_docs(spacy.blank("zh").vocab)
     assert confidences(copy) == confidences(doc)
-    assert confidences(Doc.from_docs([doc, copy])) == confidences(doc) * 2
+    assert confidences(Doc.from_docs([copy, copy])) == confidences(doc) * 2
 
 
 def test_it_is_none_on_other_spans(nlp):
@@ -44,6 +45,14 @@ def test_a_threshold_in_percent_is_refused(trained_path):
 
 def test_training_ends_with_calibration(nlp):
     assert tuple(nlp.get_pipe("ner").cfg["calibration"]) != UNCALIBRATED
+
+
+def test_calibrating_on_tagged_docs_gives_the_same_fit(nlp):
+    ner, gold = nlp.get_pipe("ner"), example(nlp, "[顾长青|PER]在[苏州|LOC]教书。").reference
+    ner.calibrate([Example(nlp.make_doc(gold.text), gold)], nlp)
+    fresh = ner.cfg["calibration"]
+    ner.calibrate([Example(nlp(gold.text), gold)], nlp)
+    assert ner.cfg["calibration"] == fresh
 
 
 def test_the_fit_recovers_a_known_overconfidence():

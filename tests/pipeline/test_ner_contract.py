@@ -12,7 +12,9 @@ from support import (
     named,
     sample_examples,
     untrained,
+    weights,
 )
+from thinc.api import Adam
 
 from spacy_bsabcn.errors import UserError
 from spacy_bsabcn.nn.int8 import has_int8
@@ -91,6 +93,7 @@ def test_word_tokens(nlp):
 
 def test_sourcing_into_a_pipeline_with_jieba(nlp):
     host = spacy.blank("zh", config={"nlp": {"tokenizer": {"segmenter": "jieba"}}})
+    host.add_pipe("sentencizer")
     for name in ("transformer", "ner"):
         host.add_pipe(name, source=nlp)
     assert len(host.make_doc(TEXT)) < len(TEXT)
@@ -135,8 +138,6 @@ def test_partly_labelled_data_is_enough(bert):
 
 def test_add_label_keeps_what_it_knew_and_then_learns(nlp, tmp_path):
     dated = example(nlp, "[林秋实|PER][去年|DATE]从[复旦大学|ORG]毕业，现在在[苏州|LOC]教书。")
-    with pytest.raises(UserError, match=r"add_label\('DATE'\)"):
-        nlp.update([dated])
     before = confidences(nlp(TEXT))
     assert [nlp.get_pipe("ner").add_label("DATE") for _ in range(2)] == [1, 0]
     assert named(nlp(TEXT)) == ENTITIES
@@ -145,6 +146,19 @@ def test_add_label_keeps_what_it_knew_and_then_learns(nlp, tmp_path):
         nlp.update([dated])
     nlp.to_disk(tmp_path)
     assert named(spacy.load(tmp_path)(TEXT)) == named(dated.reference)
+
+
+def test_update_adds_a_label_that_it_meets(nlp):
+    nlp.update([example(nlp, "[去年|DATE]下雨。")])
+    assert nlp.get_pipe("ner").labels == ("LOC", "ORG", "PER", "DATE")
+
+
+def test_another_optimizers_rate_is_capped_for_bert(nlp):
+    before, optimizer = weights(nlp), Adam(0.01)
+    nlp.update([example(nlp, TEXT)], sgd=optimizer)
+    moved = {name: (weight - before[name]).abs().max() for name, weight in weights(nlp).items()}
+    assert moved["transformer.layers.1.expand.weight"] == pytest.approx(1e-4, rel=0.05)
+    assert moved["ner.context.input.weight"] == pytest.approx(0.01, rel=0.05)
 
 
 def test_a_loaded_pipeline_predicts_with_its_new_weights(nlp, tmp_path):
@@ -160,7 +174,7 @@ def test_a_loaded_pipeline_predicts_with_its_new_weights(nlp, tmp_path):
     assert vectors(nlp).equal(vectors(exact)) != has_int8()
 
 
-@pytest.mark.parametrize("texts", [[""], [" \n"], ["", " ", "苏州"]])
+@pytest.mark.parametrize("texts", [[""], [" \n"], ["", " ", "[苏州|LOC]"]])
 def test_updates_with_empty_texts(nlp, texts):
     nlp.update([example(nlp, text) for text in texts])
     assert named(nlp(TEXT)) == ENTITIES

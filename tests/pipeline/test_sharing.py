@@ -8,7 +8,7 @@ import spacy
 import srsly
 from spacy.tokens import Doc
 from spacy.util import load_model_from_config
-from support import ENTITIES, SAMPLE, TEXT, confidences, named, spans
+from support import ENTITIES, ROOT, SAMPLE, TEXT, confidences, named, spans
 
 from spacy_bsabcn.errors import UserError
 
@@ -66,3 +66,13 @@ def test_kept_encoder_output_survives_serialization(trained_path):
     assert doc._.trf_data.vectors.shape == (len(TEXT), 64)
     for copy in (doc.copy(), Doc(nlp.vocab).from_bytes(doc.to_bytes())):
         assert copy._.trf_data.vectors.equal(doc._.trf_data.vectors)
+
+
+def test_a_pipeline_saved_in_format_1_still_opens():
+    nlp = spacy.load(ROOT / "tests/saved/format_1")
+    assert named(nlp(TEXT)) == ENTITIES
+    exact = spacy.load(
+        ROOT / "tests/saved/format_1", config={"components.transformer.model.int8": False}
+    )
+    recorded = srsly.read_json(ROOT / "tests/saved/format_1.json")
+    assert confidences(exact(recorded["text"])) == pytest.approx(recorded["confidences"], abs=1e-3)

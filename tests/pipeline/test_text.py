@@ -53,6 +53,12 @@ def test_any_tokens_a_user_makes(wild, tokens):
     check_rules(wild(doc.copy()), doc.text)
 
 
+@pytest.mark.parametrize("word", ["\u0301城", "\u0301 ", "\u0301\n\n\u200b", "\U000e0100城"])
+def test_a_token_that_begins_with_a_mark(wild, word):
+    words = [part for character in TEXT for part in (character, word)]
+    check_rules(wild(Doc(wild.vocab, words, [False] * len(words))), "".join(words))
+
+
 @given(st.lists(texts, max_size=6))
 def test_a_result_does_not_depend_on_the_batch(wild, batch):
     for text, doc in zip(batch, wild.pipe(batch), strict=True):

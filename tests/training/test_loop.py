@@ -1,4 +1,5 @@
 import errno
+import shutil
 import subprocess
 import sys
 import time
@@ -13,7 +14,7 @@ from spacy_bsabcn.training import checkpoint
 from spacy_bsabcn.training.budget import Budget
 from spacy_bsabcn.training.loop import train
 from spacy_bsabcn.training.optimizer import AdamW
-from spacy_bsabcn.training.run_folder import RunFolder
+from spacy_bsabcn.training.run_folder import RunFolder, fingerprint
 
 SHORT = Budget(characters=1500)
 
@@ -87,6 +88,30 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_checkpoint(config, tmp_path, mon
     assert list(tmp_path.glob("checkpoint-*"))
     resumed = spacy.load(train(config, tmp_path, SHORT))
     assert all(weight.isfinite().all() for weight in weights(resumed).values())
+
+
+def test_the_fingerprint_follows_the_encoders_content(bert, corpus, tmp_path):
+    def of(encoder):
+        return fingerprint(tiny_config(encoder, corpus).interpolate(), SHORT)
+
+    moved = shutil.copytree(bert, tmp_path / "moved")
+    assert of(moved) == of(bert)
+    (moved / "vocab.txt").write_bytes(b"other")
+    assert of(moved) != of(bert)
+
+
+def test_a_sourced_frozen_encoder_stays_as_it_is(config, trained_path, tmp_path):
+    config["components"]["transformer"] = {"source": str(trained_path)}
+    config["training"].update(
+        frozen_components=["transformer"], annotating_components=["transformer"]
+    )
+    before, after = (weights(spacy.load(p)) for p in (trained_path, train(config, tmp_path, SHORT)))
+    assert {name[:3] for name in before if not after[name].equal(before[name])} == {"ner"}
+
+
+def test_a_config_with_no_length_asks_for_a_budget(bert, corpus, tmp_path):
+    with pytest.raises(UserError, match="Give `minutes` or `characters`"):
+        train(tiny_config(bert, corpus, **{"training.optimizer.steps": 0}), tmp_path, Budget())
 
 
 def test_a_second_run_in_the_folder_is_refused(config, tmp_path):
