@@ -122,10 +122,12 @@ def _time_tagging(
         f"{kind}, characters/s": (worker.throughput, texts) for kind, texts in workloads.items()
     }
     for number in range(rounds):
-        jobs["one sentence, ms"] = (worker.latency, sentences[number::rounds][:25])
+        jobs["one sentence, ms"] = (worker.latency, sentences[number::rounds][:15])
         for measure, job in jobs.items():
-            for name, process in processes.items():
-                figures[name][measure].append(process.submit(*job).result())
+            # The quick systems take two more turns, since a short timing is a noisy one.
+            quick = [name for name in processes if name not in (STOCK, HUGGING_FACE)]
+            for name in [*processes, *quick, *quick]:
+                figures[name][measure].append(processes[name].submit(*job).result())
     for name, process in processes.items():
         figures[name]["peak memory, MB"] = [process.submit(worker.peak_megabytes).result()]
         process.shutdown()

@@ -1,8 +1,9 @@
 """The architecture that the `transformer` component runs: one piece a character, through BERT."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from torch import Tensor
 
 from ..errors import UserError
 from ..nn.bert import Bert
-from ..text.batching import batch_by_size
 from ..text.folding import Ints, code_points, fold
 from ..text.windows import split_windows
+from .lanes import count_lanes, map_in_lanes
 from .pretrained import SPECIAL_TOKENS, read_pretrained
 from .shim import TorchShim
 from .vectors import CharBatch, CharVectors, Stretch, stretches_of
@@ -95,15 +96,24 @@ class _Predictor:
         self.shim = shim
 
     def __call__(self, stretches: Sequence[Stretch]) -> Tensor:
-        batches = batch_by_size(stretches, _PREDICT_ROWS, lambda s: s.window.length + 2)
         with self.shim.predicting() as bert:
-            return torch.cat([_encode(self.shim, bert, batch) for batch in batches])
+            if self.shim.module_device.type != "cpu":
+                return _encode(self.shim, bert, stretches)
+            return torch.cat(map_in_lanes(partial(_encode, self.shim, bert), _share_out(stretches)))
 
     def __hash__(self) -> int:
         return hash(self.shim)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Predictor) and other.shim is self.shim
+
+
+def _share_out(stretches: Sequence[Stretch]) -> list[Sequence[Stretch]]:
+    """Batches of about equal size, and as many for each lane."""
+    ends = np.cumsum([stretch.window.length + 2 for stretch in stretches])
+    count = count_lanes() * math.ceil(ends[-1] / count_lanes() / _PREDICT_ROWS)
+    cuts = np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right").tolist()
+    return [stretches[start:end] for start, end in pairwise(cuts) if start < end]
 
 
 def _probe(shim: TorchShim, bert: Bert) -> Tensor:

@@ -84,7 +84,8 @@ class TorchShim(PyTorchShim):
         with _deriving:
             if self._fast is None:
                 if self._int8_probe and has_int8() and self.module_device.type == "cpu":
-                    self._fast = quantize(self.module, partial(self._int8_probe, self))
+                    dtype = torch.bfloat16 if self._uses_bfloat16 else torch.float32
+                    self._fast = quantize(self.module, partial(self._int8_probe, self), dtype)
                 else:
                     self._fast = self.module
             fast = self._fast
@@ -94,8 +95,7 @@ class TorchShim(PyTorchShim):
     @contextmanager
     def learning(self) -> Iterator[Any]:
         """Yield the module for a forward pass that `backward` will follow."""
-        device = self.module_device
-        enabled = self._bfloat16 and has_bfloat16(device)
+        device, enabled = self.module_device, self._uses_bfloat16
         self._deferred = None
         with torch.enable_grad(), torch.autocast(device.type, torch.bfloat16, enabled=enabled):
             yield self.module
@@ -127,6 +127,10 @@ class TorchShim(PyTorchShim):
     @property
     def module_device(self) -> torch.device:
         return next(self.module.parameters()).device
+
+    @property
+    def _uses_bfloat16(self) -> bool:
+        return self._bfloat16 and has_bfloat16(self.module_device)
 
     def to_bytes(self) -> bytes:
         weights = safetensors.torch.save(self._model.state_dict()) if self.is_built else None

@@ -26,7 +26,8 @@ class SelfAttention(nn.Module):
         scale, unused = projected.shape[3] ** -0.5, projected.new_zeros(())
         attended = []
         for sequence in projected.split(list(lengths)):
-            query, key, value = sequence.permute(1, 2, 0, 3).unbind()  # [heads, length, d]
+            # each: [heads, length, d]
+            query, key, value = sequence.permute(1, 2, 0, 3).contiguous().unbind()
             # On a CPU these plain products beat the fused kernel, threefold in bfloat16 training.
             weights = torch.baddbmm(unused, query, key.mT, beta=0, alpha=scale).softmax(2)
             attended.append(torch.bmm(weights, value).transpose(0, 1))

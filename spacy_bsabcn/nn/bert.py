@@ -12,18 +12,23 @@ from .attention import SelfAttention
 _GAP_GAIN = 10  # lets the gap vectors grow from zero to BERT's scale within a short run
 
 
+class GeluLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return gelu(super().forward(input))
+
+
 class BertLayer(nn.Module):
     def __init__(self, *, width: int, heads: int, inner_width: int, epsilon: float) -> None:
         super().__init__()
         self.attention = SelfAttention(width=width, heads=heads)
         self.attention_norm = nn.LayerNorm(width, epsilon)
-        self.expand = nn.Linear(width, inner_width)
+        self.expand = GeluLinear(width, inner_width)
         self.contract = nn.Linear(inner_width, width)
         self.output_norm = nn.LayerNorm(width, epsilon)
 
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:
         rows = self.attention_norm(rows + self.attention(rows, lengths))
-        return self.output_norm(rows + self.contract(gelu(self.expand(rows))))
+        return self.output_norm(rows + self.contract(self.expand(rows)))
 
 
 class Bert(nn.Module):
