@@ -67,11 +67,29 @@ def _list_names(record: Record, names: Names, random: Random) -> Record:
     known = [entity for entity in record.entities if entity.label != UNKNOWN]
     if not known:
         return record
-    start, end, label = random.choice(known)
-    listed = [record.text[start:end], *random.choices(names[label], k=random.randint(1, 5))]
+    entity = random.choice(known)
+    others = random.choices(names[entity.label], k=random.randint(1, 5))
+    return _as_list(record, entity, others, random.choice(" \n"), random)
+
+
+def _run_names_together(record: Record, names: Names, random: Random) -> Record:
+    """A roll of short names that has lost its spaces."""
+    short = [e for e in record.entities if e.label != UNKNOWN and 2 <= e.end - e.start <= 3]
+    if not short:
+        return record
+    entity = random.choice(short)
+    drawn = random.choices(names[entity.label], k=random.randint(4, 50))
+    return _as_list(record, entity, [name for name in drawn if 2 <= len(name) <= 3], "", random)
+
+
+def _as_list(
+    record: Record, entity: Mention, others: list[str], separator: str, random: Random
+) -> Record:
+    start, end, label = entity
+    listed = [record.text[start:end], *others]
     parts = [Record(name, [Mention(0, len(name), label)]) for name in listed]
     before, after = excerpt(record, 0, start), excerpt(record, end, len(record.text))
-    return join([before, *parts, after][: random.choice([-1, None])], random.choice(" \n"))
+    return join([before, *parts, after][: random.choice([-1, None])], separator)
 
 
 _LAYOUTS: dict[Callable[[Record, Names, Random], Record], float] = {
@@ -81,6 +99,7 @@ _LAYOUTS: dict[Callable[[Record, Names, Random], Record], float] = {
     _space_entities: 1,
     _stray_spaces: 0.5,
     _list_names: 2.5,
+    _run_names_together: 0.7,
 }
 
 
