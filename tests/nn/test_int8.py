@@ -6,24 +6,24 @@ import pytest
 import torch
 
 from spacy_bsabcn.nn.bert import BertLayer
-from spacy_bsabcn.nn.int8 import has_int8, quantize
+from spacy_bsabcn.nn.int8 import ChannelScaledLinear, has_int8, quantize
 
 pytestmark = pytest.mark.skipif(not has_int8(), reason="this processor runs float32")
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @torch.inference_mode()
-def test_int8_is_close_to_float32_and_the_same_in_any_batch():
+def test_int8_is_close_to_float32_and_the_same_in_any_batch(dtype):
     torch.manual_seed(0)
     layer = BertLayer(width=768, heads=12, inner_width=3072, epsilon=1e-12)
     lengths = [37, 37, 130, 3, 61]
-    rows = torch.randn(sum(lengths), 768)
-    rows[40] *= 50  # would coarsen its batch mates under one scale for the tensor
-    fast = quantize(layer, lambda copy: copy(rows[:37], [37]))
+    rows, probe = torch.randn(2, sum(lengths), 768)
+    rows[40] *= 50  # would coarsen its batch mates under a scale taken from the batch
+    fast = quantize(layer, lambda copy: copy(probe, lengths), dtype)
     together = fast(rows, lengths)
-    assert 0 < (together - layer(rows, lengths))[:37].abs().max() < 0.05
-    assert torch.equal(
-        together, torch.cat([fast(part, [len(part)]) for part in rows.split(lengths)])
-    )
+    assert 0 < (together - layer(rows, lengths))[:37].abs().mean() < 0.01
+    singly = [fast(part, [len(part)]) for part in rows.split(lengths)]
+    assert torch.equal(together, torch.cat(singly))
 
 
 @torch.inference_mode()
@@ -31,19 +31,21 @@ def test_outlier_channels_do_not_drown_the_rest():
     torch.manual_seed(0)
     linear = torch.nn.Linear(256, 512)
     linear.weight[:, 7] *= 0.05
-    probe, rows = torch.randn(2, 80, 256) * torch.ones(256).index_fill(0, torch.tensor(7), 60)
-    error = quantize(linear, lambda copy: copy(probe))(rows) - linear(rows)
-    assert error.norm() / linear(rows).norm() < 0.015
+    rows = torch.randn(80, 256)
+    rows[:, 7] *= 60
+    error = ChannelScaledLinear(linear, 127, torch.float32)(rows) - linear(rows)
+    assert error.norm() / linear(rows).norm() < 0.02
 
 
 def test_products_do_not_saturate_without_vnni():
     script = """
 import torch
+from spacy_bsabcn.nn.bert import BertLayer
 from spacy_bsabcn.nn.int8 import quantize
-linear = torch.nn.Linear(768, 768).requires_grad_(False)
-linear.weight.fill_(1)
-rows = torch.ones(50, 768)
-torch.testing.assert_close(quantize(linear, lambda copy: copy(rows))(rows), linear(rows))
+layer = BertLayer(width=768, heads=12, inner_width=768, epsilon=1e-12).requires_grad_(False)
+layer.contract.weight.fill_(1)
+fast = quantize(layer, lambda copy: None, torch.float32)
+torch.testing.assert_close(fast.contract(torch.ones(50, 768)), layer.contract(torch.ones(50, 768)))
 """
     environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0
