@@ -8,6 +8,8 @@ vars:
   config: "bsabcn"
   encoder: ""
   assets: ""
+  teacher: ""
+  unlabelled: ""
   gpu_id: -1
   split: "dev"
   minutes: 0
@@ -71,6 +73,16 @@ commands:
       - "python -m spacy_bsabcn project install packages/${vars.corpus}/${vars.config}"
     deps:
       - "packages/${vars.corpus}/${vars.config}"
+
+  - name: distill
+    help: "Train, score and package a compact student of the trained pipeline, or of `teacher`"
+    script:
+      - "python -m spacy_bsabcn project distill configs/compact.cfg corpus/${vars.corpus} training/${vars.corpus}/compact \"--teacher=${vars.teacher}\" --trained=training/${vars.corpus}/${vars.config}/model-best \"--unlabelled=${vars.unlabelled}\" --minutes=${vars.minutes} --characters=${vars.characters} --gpu-id=${vars.gpu_id}"
+      - "python -m spacy_bsabcn project evaluate training/${vars.corpus}/compact/model-best corpus/${vars.corpus}/${vars.split}.spacy metrics/${vars.corpus}/compact.${vars.split}.json --gpu-id=${vars.gpu_id}"
+      - "python -m spacy_bsabcn project package training/${vars.corpus}/compact/model-best ${vars.corpus} compact metrics/${vars.corpus}/compact.${vars.split}.json packages/${vars.corpus}/compact"
+    deps:
+      - "corpus/${vars.corpus}/train.spacy"
+      - "corpus/${vars.corpus}/dev.spacy"
 
   - name: demo
     help: "Train on the bundled sample, package the result and tag with it. Installs nothing"

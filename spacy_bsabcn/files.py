@@ -3,10 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
+
+from .errors import UserError
 
 
 @contextmanager
@@ -27,6 +30,46 @@ def staged(target: Path) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         remove(scratch)
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Make the folder, and be its only writer."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"Another run is working in {folder}. Wait for it.") from None
+    with lock:
+        yield
+
+
+def check_output(output: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    """An output never lies in or over an input, and replaces nothing unasked."""
+    target = output.resolve()
+    for path in inputs:
+        source = path.resolve()
+        if target.is_relative_to(source) or source.is_relative_to(target):
+            raise UserError(f"The output {output} overlaps the input {path}. Choose another.")
+    if output.exists() and not overwrite:
+        raise UserError(f"{output} exists. Choose another name, or give --overwrite.")
+
+
+def check_output_file(output: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    if output.exists() and not output.is_file():
+        raise UserError(f"{output} is not an ordinary file. Give a file's name for the output.")
+    check_output(output, inputs, overwrite)
+
+
+def digest(files: Iterable[Path]) -> str:
+    """Of the files' content, wherever they are."""
+    total = sha256()
+    for path in files:
+        with path.open("rb") as file:
+            total.update(file_digest(file, "sha256").digest())
+    return total.hexdigest()[:16]
 
 
 def remove(path: Path) -> None:

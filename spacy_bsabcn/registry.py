@@ -66,8 +66,27 @@ def bert_encoder(
     bfloat16: bool = True,
 ) -> Model:
     from .encoder.bert import build_bert_encoder
+    from .encoder.pretrained import read_pretrained
 
-    return build_bert_encoder(name, window, frozen_layers, freeze_embeddings, int8, bfloat16)
+    read = partial(read_pretrained, name)
+    return build_bert_encoder(read, window, frozen_layers, freeze_embeddings, int8, bfloat16)
+
+
+@registry.architectures("spacy_bsabcn.CompactEncoder.v1")
+def compact_encoder(
+    name: str,
+    width: int = 256,
+    depth: int = 2,
+    pairs: int = 311_111,
+    window: int = 128,
+    int8: bool = True,
+    bfloat16: bool = True,
+) -> Model:
+    from .encoder.bert import build_bert_encoder
+    from .encoder.compact import shrink
+
+    read = partial(shrink, name, width=width, depth=depth, pairs=pairs)
+    return build_bert_encoder(read, window, 0, False, int8, bfloat16)
 
 
 @registry.architectures("spacy_bsabcn.Listener.v1")
@@ -165,7 +184,7 @@ def batcher(characters: int) -> Callable[[Iterable[Example]], Iterable[list[Exam
 
 
 @registry.callbacks("spacy_bsabcn.Calibrate.v1")
-def calibration_callback() -> Callable[[Language], Language]:
+def calibration_callback(float16: bool = False) -> Callable[[Language], Language]:
     from .training.evaluation import calibrate_on_dev
 
-    return calibrate_on_dev
+    return partial(calibrate_on_dev, float16=float16)

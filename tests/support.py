@@ -1,17 +1,21 @@
 """Tiny pipelines and corpora for the tests."""
 
-from collections import Counter
+import sys
 from pathlib import Path
 
 import torch
 from spacy.training import Example
 from spacy.util import fix_random_seed, load_config, load_model_from_config
 
+from spacy_bsabcn.cli.app import app
 from spacy_bsabcn.corpus.docbin import to_doc
-from spacy_bsabcn.corpus.inline import parse_inline, read_inline
+from spacy_bsabcn.corpus.inline import parse_inline
+from spacy_bsabcn.corpus.reading import read_corpus
+from spacy_bsabcn.corpus.records import Notes
 
 ROOT = Path(__file__).parent.parent
-SAMPLE = read_inline(ROOT / "assets/sample/train.txt", Counter())
+CASES = ROOT / "tests/cases"
+SAMPLE = read_corpus(ROOT / "assets/sample/train.txt").records
 # In the sample, so that the tiny trained pipeline knows it.
 TEXT = "林秋实去年从复旦大学毕业，现在在苏州教书。"
 ENTITIES = [("林秋实", "PER"), ("复旦大学", "ORG"), ("苏州", "LOC")]
@@ -58,8 +62,17 @@ def untrained(bert, **overrides):
     return nlp
 
 
+def bsabcn(*arguments):
+    """Run a command in this process, which spares each test the imports."""
+    app(list(map(str, arguments)), standalone_mode=False)
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "spacy_bsabcn", *map(str, arguments)]
+
+
 def record(line):
-    return parse_inline(line, Counter())
+    return parse_inline(line, Notes())
 
 
 def example(nlp, line):

@@ -6,7 +6,8 @@ import sys
 import typer
 
 from ..errors import UserError
-from . import project
+from ..text.unicode import showable
+from . import convert, distill, evaluate, project, tag, train
 
 app = typer.Typer(
     help="Chinese named-entity recognition for spaCy.",
@@ -14,6 +15,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for command in (tag.tag, train.train, evaluate.evaluate, convert.convert, distill.distill):
+    app.command()(command)
 app.add_typer(project.app, name="project")
 
 
@@ -28,4 +31,4 @@ def main() -> None:
     try:
         app(arguments, prog_name="bsabcn")
     except (UserError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(showable(f"Error: {error}"))

@@ -59,21 +59,57 @@ def train(
     if encoder:
         overrides["paths.encoder"] = encoder
     with show_validation_error(config, hint_fill=False):
-        loop.train(load_config(config, overrides), output, Budget(minutes, characters), gpu_id)
+        settings = load_config(config, overrides)
+        print(f"Saved {loop.train(settings, output, Budget(minutes, characters), gpu_id)}")
+
+
+@app.command()
+def distill(
+    config: Path,
+    corpus: Path,
+    output: Path,
+    teacher: str = "",
+    trained: str = "",
+    unlabelled: str = "",
+    minutes: float = 0,
+    characters: int = 0,
+    gpu_id: int = -1,
+) -> None:
+    """Train a compact student of the teacher, or else of the trained pipeline."""
+    print(f"Corpus: {corpus}\nConfig: {config}", flush=True)
+    from spacy.util import load_config
+
+    from ..corpus.reading import read_corpus
+    from ..corpus.texts import texts_by_file
+    from ..pipeline.loading import locate_pipeline
+    from ..training import distillation
+    from ..training.budget import Budget
+
+    student = distillation.distill(
+        load_config(config),
+        locate_pipeline(teacher or trained),
+        read_corpus(corpus / "train.spacy"),
+        read_corpus(corpus / "dev.spacy"),
+        texts_by_file(Path(unlabelled)) if unlabelled else [],
+        output=output,
+        cache=output.parent / "labels",
+        budget=Budget(minutes, characters),
+        gpu_id=gpu_id,
+    )
+    print(f"Saved {student}")
 
 
 @app.command()
 def evaluate(model: Path, data: Path, output: Path, gpu_id: int = -1) -> None:
     """Score a pipeline by character offset, and save the scores."""
-    import spacy
-
-    from ..corpus.docbin import read_docs
+    from ..corpus.reading import read_corpus
+    from ..pipeline.loading import load_pipeline
     from ..training import evaluation
     from ..training.machine import use_device
 
     use_device(gpu_id)
-    nlp = spacy.load(model)
-    scores = evaluation.evaluate(nlp, read_docs(data, nlp.vocab))
+    nlp = load_pipeline(model)
+    scores = evaluation.evaluate(nlp, read_corpus(data).records)
     if scores["ents_f"] is None:
         raise UserError(f"{data} has no entities to score.")
     run = nlp.meta.get("training", {})

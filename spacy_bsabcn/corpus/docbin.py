@@ -1,7 +1,7 @@
 """Records as spaCy Docs and DocBin files."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +31,8 @@ def from_doc(doc: Doc) -> Record:
     for first, after in edges.reshape(-1, 2).tolist():
         unknown = doc[first:after]
         entities.append(Mention(unknown.start_char, unknown.end_char, UNKNOWN))
-    return Record(doc.text, sorted(entities))
+    spans = [Mention(s.start_char, s.end_char, s.label_) for s in doc.spans.get("sc", [])]
+    return Record(doc.text, sorted(entities), spans)
 
 
 def write_docbin(records: Iterable[Record], path: Path) -> None:
@@ -41,15 +42,8 @@ def write_docbin(records: Iterable[Record], path: Path) -> None:
         docs.to_disk(scratch)
 
 
-def docbin_files(path: Path) -> list[Path]:
-    """A .spacy file, or all those in a folder."""
-    return sorted(path.rglob("*.spacy")) if path.is_dir() else [path]
-
-
-def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
-    for file in docbin_files(path):
-        try:
-            docs = DocBin().from_disk(file)
-        except (ValueError, KeyError, zlib.error):
-            raise UserError(f"{file} is not a whole DocBin file. Convert it again.") from None
-        yield from docs.get_docs(vocab)
+def read_docbin(path: Path) -> list[Record]:
+    try:
+        return list(map(from_doc, DocBin().from_disk(path).get_docs(Vocab())))
+    except (ValueError, KeyError, TypeError, IndexError, zlib.error):
+        raise UserError(f"{path} is not a whole DocBin file. Convert it again.") from None

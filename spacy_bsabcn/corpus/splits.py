@@ -1,62 +1,52 @@
-"""The train, dev and test splits of the project's corpora."""
+"""The train, dev and test splits of the project's corpora, and of a user's."""
 
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
 
 from ..files import read_json
-from .brat import read_brat
-from .columns import read_columns
 from .fetch import Source
-from .inline import read_inline
-from .records import Record
+from .reading import read_corpus, read_files
+from .records import Corpus
 
 SPLITS = ("train", "dev", "test")
 
 
-@dataclass
-class Split:
-    records: list[Record] = field(default_factory=list)
-    notes: Counter[str] = field(default_factory=Counter)
-
-    def summary(self) -> str:
-        labels = Counter(entity.label for record in self.records for entity in record.entities)
-        characters = sum(len(record.text) for record in self.records)
-        lines = [
-            f"{len(self.records):,} texts, {characters:,} characters, {labels.total():,} entities",
-            ", ".join(f"{label} {count:,}" for label, count in sorted(labels.items())),
-            *(f"{count:,} {note}" for note, count in self.notes.items()),
-        ]
-        return "\n  ".join(lines)
+def read_splits(source: Source) -> dict[str, Corpus]:
+    return _READERS[source.name](source)
 
 
-def read_splits(source: Source) -> dict[str, Split]:
-    splits = {name: Split() for name in SPLITS}
-    _READERS[source.name](source, splits)
-    return splits
+def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
+    """Train and dev. A text's side depends on that text alone, so more data never moves it."""
+    train, dev = Corpus(), Corpus()
+    for record in corpus.records:
+        digest = sha256("".join(record.text.split()).encode()).digest()
+        (dev if int.from_bytes(digest[:8]) % 10 == 0 else train).records.append(record)
+    return train, dev
 
 
-def _read_msra(source: Source, splits: dict[str, Split]) -> None:
+def _read_msra(source: Source) -> dict[str, Corpus]:
+    whole = read_corpus(source.folder / "msra_train_bio.txt")
+    train, dev = Corpus(notes=whole.notes), Corpus()
     # Neighbouring sentences come from one article, so dev takes whole blocks of a hundred.
-    records = read_columns(source.folder / "msra_train_bio.txt", splits["train"].notes)
-    for number, record in enumerate(records):
-        splits["dev" if number // 100 % 10 == 9 else "train"].records.append(record)
-    splits["test"].records = read_columns(source.folder / "msra_test_bio.txt", splits["test"].notes)
+    for number, record in enumerate(whole.records):
+        (dev if number // 100 % 10 == 9 else train).records.append(record)
+    return {"train": train, "dev": dev, "test": read_corpus(source.folder / "msra_test_bio.txt")}
 
 
-def _read_diabetes(source: Source, splits: dict[str, Split]) -> None:
+def _read_diabetes(source: Source) -> dict[str, Corpus]:
     held_out = read_json(source.assets / "diabetes_split.json")
+    files: dict[str, list[Path]] = {name: [] for name in SPLITS}
     for path in sorted(source.folder.glob("[!.]*.ann"), key=lambda path: path.name):
-        split = splits[next((name for name in held_out if path.stem in held_out[name]), "train")]
-        split.records.append(read_brat(path, split.notes))
+        files[next((name for name in held_out if path.stem in held_out[name]), "train")] += [path]
+    return {name: read_files(paths) for name, paths in files.items()}
 
 
-def _read_sample(source: Source, splits: dict[str, Split]) -> None:
-    for name, split in splits.items():
-        split.records = read_inline(source.folder / f"{name}.txt", split.notes)
+def _read_sample(source: Source) -> dict[str, Corpus]:
+    return {name: read_corpus(source.folder / f"{name}.txt") for name in SPLITS}
 
 
-_READERS: dict[str, Callable[[Source, dict[str, Split]], None]] = {
+_READERS: dict[str, Callable[[Source], dict[str, Corpus]]] = {
     "msra": _read_msra,
     "diabetes": _read_diabetes,
     "sample": _read_sample,

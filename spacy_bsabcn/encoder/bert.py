@@ -17,9 +17,11 @@ from ..nn.bert import Bert
 from ..text.folding import Ints, code_points, fold
 from ..text.windows import split_windows
 from .lanes import count_lanes, map_in_lanes
-from .pretrained import SPECIAL_TOKENS, read_pretrained
+from .pretrained import SPECIAL_TOKENS
 from .shim import TorchShim
 from .vectors import CharBatch, CharVectors, Stretch, stretches_of
+
+ReadWeights = Callable[[], tuple[dict[str, Any], dict[str, Tensor]]]
 
 _UNKNOWN, _OPENING, _CLOSING = range(len(SPECIAL_TOKENS))
 _PREDICT_ROWS = 512  # enough for full-speed products, few enough to stay in cache
@@ -32,13 +34,19 @@ _PROBE = fold(
 
 
 def build_bert_encoder(
-    name: str, window: int, frozen_layers: int, freeze_embeddings: bool, int8: bool, bfloat16: bool
+    read: ReadWeights,
+    window: int,
+    frozen_layers: int,
+    freeze_embeddings: bool,
+    int8: bool,
+    bfloat16: bool,
 ) -> Model[list[Doc], CharBatch]:
+    """`read` gives the starting settings and weights. A saved pipeline never calls it."""
     build = partial(_build_module, frozen_layers=frozen_layers, freeze_embeddings=freeze_embeddings)
     return Model(
         "bsabcn_bert",
         partial(_forward, window=window),
-        init=partial(_initialize, name=name, window=window, frozen_layers=frozen_layers),
+        init=partial(_initialize, read=read, window=window, frozen_layers=frozen_layers),
         dims={"nO": None},
         shims=[TorchShim(build, _probe if int8 else None, bfloat16, _RATE_LIMIT)],
     )
@@ -54,15 +62,15 @@ def _build_module(cfg: dict[str, Any], *, frozen_layers: int, freeze_embeddings:
 
 
 def _initialize(
-    model: Any, X: Any = None, Y: Any = None, *, name: str, window: int, frozen_layers: int
+    model: Any, X: Any = None, Y: Any = None, *, read: ReadWeights, window: int, frozen_layers: int
 ) -> None:
     (shim,) = model.shims
     if shim.is_built:
         return
-    cfg, weights = read_pretrained(name)
+    cfg, weights = read()
     shape = cfg["shape"]
     if not 6 <= window <= shape["positions"] - 2:
-        raise UserError(f"`window` must be from 6 to {shape['positions'] - 2} for '{name}'.")
+        raise UserError(f"`window` must be from 6 to {shape['positions'] - 2} for this encoder.")
     shape["gap_layer"] = min(frozen_layers, shape["depth"] - 1)
     shim.build(cfg, weights)
     model.set_dim("nO", shape["width"])
@@ -126,7 +134,7 @@ def _encode(shim: TorchShim, bert: Bert, stretches: Sequence[Stretch]) -> Tensor
     lengths = [stretch.window.length + 2 for stretch in stretches]
     filler = -sum(lengths) % _ROW_MULTIPLE
     ids, positions, gaps = inputs = np.zeros((3, sum(lengths) + filler), dtype=np.int64)
-    table = _id_table(shim.cfg["characters"])
+    table = id_table(shim.cfg["characters"])
     for (text, window, _, _), row in zip(stretches, accumulate([0, *lengths]), strict=False):
         last = row + window.length + 1
         ids[row], ids[last] = _OPENING, _CLOSING
@@ -140,7 +148,7 @@ def _encode(shim: TorchShim, bert: Bert, stretches: Sequence[Stretch]) -> Tensor
 
 
 @lru_cache(maxsize=8)
-def _id_table(characters: str) -> Ints:
+def id_table(characters: str) -> Ints:
     """Ids by code point. The last entry serves every higher code point."""
     points = code_points(characters)
     table = np.full(points.max() + 2, _UNKNOWN)

@@ -83,8 +83,8 @@ def _cannot_load(name: str, error: Exception) -> UserError:
     cause = str(error).strip().partition("\n")[0]
     return UserError(
         f"Cannot load the encoder '{name}': {cause}\n"
-        "Set the `encoder` variable to a local BERT folder (--vars.encoder DIR), or set "
-        "HF_ENDPOINT to a mirror of the Hugging Face hub."
+        "Set the `encoder` variable to a local BERT folder (--vars.encoder DIR, or --from DIR in "
+        "`bsabcn train`), or set HF_ENDPOINT to a mirror of the Hugging Face hub."
     )
 
 

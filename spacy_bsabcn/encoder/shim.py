@@ -71,8 +71,14 @@ class TorchShim(PyTorchShim):
         else:
             with torch.device("meta"):  # skips the random initialisation
                 module = self._build(cfg)
-            module.load_state_dict(weights, assign=True)
+            module.load_state_dict({name: x.float() for name, x in weights.items()}, assign=True)
         self.cfg, self._model = cfg, module.to(get_torch_default_device())
+        self.weights_changed()
+
+    def round_to_float16(self) -> None:
+        """This halves the saved size."""
+        for weight in self.module.parameters():
+            weight.detach().copy_(weight.detach().half())
         self.weights_changed()
 
     def weights_changed(self) -> None:
@@ -133,7 +139,10 @@ class TorchShim(PyTorchShim):
         return self._bfloat16 and has_bfloat16(self.module_device)
 
     def to_bytes(self) -> bytes:
-        weights = safetensors.torch.save(self._model.state_dict()) if self.is_built else None
+        weights = None
+        if self.is_built:
+            state = self._model.state_dict()
+            weights = safetensors.torch.save({name: _narrowest(x) for name, x in state.items()})
         return srsly.msgpack_dumps({"format": FORMAT_VERSION, "cfg": self.cfg, "weights": weights})
 
     def from_bytes(self, bytes_data: bytes) -> "TorchShim":
@@ -152,6 +161,12 @@ class TorchShim(PyTorchShim):
             self._bfloat16,
             self._rate_limit,
         )
+
+
+def _narrowest(weight: Tensor) -> Tensor:
+    """In float16 where that loses nothing."""
+    half = weight.half()
+    return half if half.float().equal(weight) else weight
 
 
 def has_bfloat16(device: torch.device) -> bool:

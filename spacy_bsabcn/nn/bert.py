@@ -8,7 +8,9 @@ from torch.nn.functional import gelu
 
 from ..text.folding import NO_GAP, PARAGRAPH_GAP
 from .attention import SelfAttention
+from .pairs import PairVectors
 
+_PAIR_WIDTH = 32
 _GAP_GAIN = 10  # lets the gap vectors grow from zero to BERT's scale within a short run
 
 
@@ -36,6 +38,7 @@ class Bert(nn.Module):
 
     Chinese BERT never saw whitespace, so it gets no position of its own. Learnt vectors for the
     gaps before and after each character are added at `gap_layer`, above the frozen layers.
+    A compact encoder also has a table of `pairs` rows for pairs of characters.
     """
 
     def __init__(
@@ -49,6 +52,7 @@ class Bert(nn.Module):
         inner_width: int,
         epsilon: float,
         gap_layer: int,
+        pairs: int = 0,
     ) -> None:
         super().__init__()
         self.gap_layer = gap_layer
@@ -57,6 +61,7 @@ class Bert(nn.Module):
         self.embedding_norm = nn.LayerNorm(width, epsilon)
         self.gap_before = _zero_table(PARAGRAPH_GAP, width, fixed_row=NO_GAP)
         self.gap_after = _zero_table(PARAGRAPH_GAP, width, fixed_row=NO_GAP)
+        self.pairs = PairVectors(size=pairs, pair_width=_PAIR_WIDTH, width=width) if pairs else None
         self.layers = nn.ModuleList(
             BertLayer(width=width, heads=heads, inner_width=inner_width, epsilon=epsilon)
             for _ in range(depth)
@@ -67,6 +72,8 @@ class Bert(nn.Module):
     ) -> Tensor:
         """Three [rows] to [rows, width]. `gaps` is the gap before each row."""
         rows = self.embedding_norm(self.characters(ids) + self.positions(positions))
+        if self.pairs is not None:
+            rows = rows + self.pairs(ids, positions, learning=torch.is_grad_enabled())
         for depth, layer in enumerate(self.layers):
             if depth == self.gap_layer:
                 rows = rows + _GAP_GAIN * (self.gap_before(gaps) + self.gap_after(gaps.roll(-1)))

@@ -72,10 +72,14 @@ class Head(nn.Module):
         return emissions if self.log_scale is None else emissions * self.log_scale.exp()
 
     @torch.no_grad()
-    def inherit(self, smaller: "Head") -> None:
-        """Take the weights of a head with fewer tags. The new tags start out silent."""
+    def inherit(self, other: "Head", tags: Sequence[int]) -> None:
+        """Take another head's weights, with its `tags` as the first. The rest start out silent."""
         self.output.weight.mul_(0.1)
         if isinstance(self.output, nn.Linear):
             self.output.bias.fill_(-3.0)
-        for name, known in smaller.named_parameters():
+        for name, known in other.state_dict().items():
+            if name in ("output.weight", "output.bias", "crf.weight"):
+                known = known[list(tags)]
+            if name == "crf.weight":
+                known = known[:, list(tags)]
             self.get_parameter(name)[tuple(slice(size) for size in known.shape)] = known

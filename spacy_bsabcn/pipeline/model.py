@@ -53,7 +53,15 @@ def grow_head(model: Any, n_tags: int) -> None:
     (shim,) = model.shims
     trained = shim.module
     shim.build({**shim.cfg, "n_tags": n_tags})
-    shim.module.inherit(trained)
+    shim.module.inherit(trained, range(len(trained.crf.weight)))
+
+
+def refit_head(model: Any, kept_tags: list[int], n_tags: int) -> None:
+    """Give a trained head other tags. Those that it keeps come first."""
+    (shim,) = model.shims
+    trained = shim.module
+    shim.build({**shim.cfg, "n_tags": n_tags, "rival_tags": n_tags})
+    shim.module.inherit(trained, kept_tags)
 
 
 def _build_module(cfg: dict[str, Any], **head_settings: Any) -> Head:

@@ -17,7 +17,7 @@ from ..encoder.listener import ENCODER_OUTPUT
 from ..encoder.shim import TorchShim
 from ..errors import UserError
 from ..nn.decoding import find_entities
-from ..text.tags import count_tags
+from ..text.tags import OUTSIDE, count_tags, tag_of
 from .confidence import (
     UNCALIBRATED,
     calibrate,
@@ -27,7 +27,7 @@ from .confidence import (
     set_confidence,
 )
 from .constraints import IOB_OUTSIDE, MISSING, gold_tags, permitted_tags, read_layout
-from .model import Emissions, grow_head, start_head
+from .model import Emissions, grow_head, refit_head, start_head
 from .scoring import compare
 
 # Gradients are averaged as if every batch had this many characters.
@@ -93,6 +93,17 @@ class EntityTagger(TrainablePipe):
         if self._shim.is_built:
             grow_head(self.model, count_tags(len(self.labels)))
         return 1
+
+    def set_labels(self, labels: Sequence[str]) -> None:
+        """Have these labels and no others, keeping what is known of each."""
+        kept = [label for label in self.labels if label in labels]
+        if len(kept) < len(self.labels):
+            tags = [tag_of(self.labels.index(label), role) for label in kept for role in range(4)]
+            refit_head(self.model, [OUTSIDE, *tags], count_tags(len(labels)))
+            self.cfg["labels"] = kept + [label for label in labels if label not in kept]
+        for label in labels:
+            self.vocab.strings.add(label)
+            self.add_label(label)
 
     def initialize(
         self,

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,9 @@ def compare(example: Example) -> tuple[list[Mention], dict[Mention, Span]]:
     }
 
 
-def score_entities(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+def score_entities(
+    examples: Iterable[Example], labels: Container[str] | None = None, **_: Any
+) -> dict[str, Any]:
     """spaCy's `ents_*` scores for exact matches, and F1 where any overlap of one label counts."""
     exact: dict[str, PRFScore] = defaultdict(PRFScore)
     overlap: dict[str, PRFScore] = defaultdict(PRFScore)
@@ -51,7 +53,8 @@ def score_entities(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
         by_label: dict[str, tuple[list[Mention], list[Mention]]] = defaultdict(lambda: ([], []))
         for side, mentions in enumerate((found, gold)):
             for mention in mentions:
-                by_label[mention[2]][side].append(mention)
+                if labels is None or mention[2] in labels:
+                    by_label[mention[2]][side].append(mention)
         for label, (ours, theirs) in by_label.items():
             exact[label].score_set(set(ours), set(theirs))
             hits = _count_overlaps(ours, theirs)

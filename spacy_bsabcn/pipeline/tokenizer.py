@@ -1,12 +1,10 @@
 """One token for each character, in linear time."""
 
-import re
-
 from spacy.tokens import Doc
 from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from ..text.unicode import storable
 
 
 class CharTokenizer(DummyTokenizer):
@@ -16,6 +14,5 @@ class CharTokenizer(DummyTokenizer):
         self.vocab = vocab
 
     def __call__(self, text: str) -> Doc:
-        # spaCy stores UTF-8, which cannot hold a lone surrogate. Its stand-in keeps the offsets.
-        characters = list(_SURROGATE.sub("\ufffd", text))
+        characters = list(storable(text))
         return Doc(self.vocab, words=characters, spaces=[False] * len(characters))

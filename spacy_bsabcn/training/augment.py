@@ -29,9 +29,17 @@ def add_whitespace(record: Record, names: Names, random: Random) -> Record:
 
 
 def replace_names(record: Record, names: Names, random: Random) -> Record:
-    """Swap about half of the entities for others of their label."""
-    swapped = [e for e in record.entities if e.label != UNKNOWN and random.random() < 0.5]
-    return _edit(record, [(e.start, e.end, random.choice(names[e.label])) for e in swapped])
+    """Swap about half of the entities for others of their label, some of them newly coined."""
+    edits = []
+    for start, end, label in record.entities:
+        # One character, such as 京 for Beijing, stands where a full name could not.
+        if label != UNKNOWN and end - start > 1 and random.random() < 0.5:
+            name, other = random.choices(names[label], k=2)
+            if len(name) == len(other) > 2 and random.random() < 0.5:
+                at = random.randint(1, len(name) - 1)
+                name = name[:at] + other[at:]
+            edits.append((start, end, name))
+    return _edit(record, edits)
 
 
 def _hard_wrap(record: Record, names: Names, random: Random) -> Record:

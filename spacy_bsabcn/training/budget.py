@@ -25,5 +25,8 @@ class Budget:
             return min(1.0, position.seconds / 60 / self.minutes)
         return min(1.0, position.characters / self.characters)
 
+    def __bool__(self) -> bool:
+        return bool(self.minutes or self.characters)
+
     def __str__(self) -> str:
         return f"{self.minutes:g} min" if self.minutes else f"{self.characters:,} characters"

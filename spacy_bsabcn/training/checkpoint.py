@@ -60,11 +60,16 @@ def load_checkpoint(path: Path, nlp: Language, optimizer: AdamW) -> Position:
         raise UserError(f"{path} is damaged ({error}). Delete it to start again.") from None
 
 
-def _trainable_weights(nlp: Language) -> Iterator[tuple[str, TorchShim, Tensor]]:
+def named_shims(nlp: Language) -> Iterator[tuple[str, TorchShim]]:
     for pipe_name, pipe in nlp.pipeline:
         nodes = pipe.model.walk() if hasattr(pipe, "model") else []
         shims = (shim for node in nodes for shim in node.shims if isinstance(shim, TorchShim))
         for number, shim in enumerate(shims):
-            for name, weight in shim.module.named_parameters():
-                if weight.requires_grad:
-                    yield f"{pipe_name}.{number}.{name}", shim, weight
+            yield f"{pipe_name}.{number}", shim
+
+
+def _trainable_weights(nlp: Language) -> Iterator[tuple[str, TorchShim, Tensor]]:
+    for prefix, shim in named_shims(nlp):
+        for name, weight in shim.module.named_parameters():
+            if weight.requires_grad:
+                yield f"{prefix}.{name}", shim, weight

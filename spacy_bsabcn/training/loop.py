@@ -1,8 +1,10 @@
 """The training loop. To `spacy train` it adds budgets, resuming and safe saving."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import asdict
 from functools import partial
+from importlib import resources
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
@@ -12,19 +14,21 @@ import torch
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training.initialize import init_nlp
-from spacy.util import registry, resolve_dot_names
+from spacy.util import load_config_from_str, registry, resolve_dot_names
 from thinc.api import Config
 
+from ..corpus.records import Record
 from ..encoder.pretrained import is_local
 from ..encoder.shim import has_bfloat16
 from ..errors import UserError
+from ..files import exclusive
 from ..pipeline.ner import EntityTagger
 from .budget import Budget
 from .checkpoint import Position, load_checkpoint, save_checkpoint
-from .evaluation import evaluate, sample_examples
+from .evaluation import evaluate, sample
 from .machine import describe_hardware, keep_freed_memory, use_device
 from .optimizer import AdamW
-from .passages import Passages, read_labels, to_example
+from .passages import Passages, read_labels, save_records, to_example
 from .progress import Display
 from .run_folder import RunFolder, fingerprint
 
@@ -34,11 +38,20 @@ _DEV_SAMPLE_CHARACTERS = 15_000
 _TYPICAL_SPEED = {True: 1000, False: 250}
 
 
-def train(config: Config, output: Path, budget: Budget, gpu_id: int = -1) -> Path:
-    """Train to the end of `budget`, resuming if possible, and return the model's folder."""
+def train(
+    config: Config,
+    output: Path,
+    budget: Budget,
+    gpu_id: int = -1,
+    prepare: Callable[[Language], None] | None = None,
+) -> Path:
+    """Train to the end of `budget`, resuming if possible, and return the model's folder.
+
+    `prepare` may change the pipeline between its initialisation and its first step.
+    """
     settings = config.interpolate()
-    budget = budget if budget != Budget() else _own_budget(settings["training"])
-    print(f"Budget: {budget}\nExpected time: {_expected_time(budget, gpu_id)}", flush=True)
+    budget = budget or own_budget(config)
+    print(f"Budget: {budget}\nExpected time: {_expected_time(config, budget, gpu_id)}", flush=True)
     folder = RunFolder(output, fingerprint(settings, budget))
     with folder.locked():
         if folder.is_done:
@@ -49,6 +62,8 @@ def train(config: Config, output: Path, budget: Budget, gpu_id: int = -1) -> Pat
             is_local(encoder)  # fails before the corpus is read
         keep_freed_memory()
         nlp = init_nlp(config, use_gpu=gpu_id)
+        if prepare:
+            prepare(nlp)
         settings = nlp.config.interpolate()
         training = registry.resolve(settings["training"], schema=ConfigSchemaTraining)
         position = _fit(nlp, training, folder, budget)
@@ -61,11 +76,29 @@ def train(config: Config, output: Path, budget: Budget, gpu_id: int = -1) -> Pat
             "hardware": describe_hardware(gpu_id),
             **asdict(position),
         }
+        nlp.meta["size"] = "compact" if is_compact(nlp.config) else "full"
         nlp.config["paths"].update(train=None, dev=None)  # they mean nothing on another machine
         folder.publish(nlp)
     print(f"Trained on {position.characters:,} characters in {position.steps:,} steps.")
-    print(f"Saved {folder.best}")
     return folder.best
+
+
+def train_on(
+    config: Config,
+    records: list[Record],
+    dev: list[Record],
+    output: Path,
+    budget: Budget,
+    gpu_id: int = -1,
+    prepare: Callable[[Language], None] | None = None,
+) -> Path:
+    """`train`, for records that are not yet files."""
+    with exclusive(output / "data"):
+        paths = {split: output / "data" / f"{split}.records" for split in ("train", "dev")}
+        save_records(records, paths["train"])
+        save_records(dev, paths["dev"])
+        config = config.merge({"paths": {split: str(path) for split, path in paths.items()}})
+        return train(config, output, budget, gpu_id, prepare)
 
 
 def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Budget) -> Position:
@@ -88,9 +121,8 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
     )
     for name, pipe in nlp.pipeline:  # a sourced head takes its final shape before any checkpoint
         if isinstance(pipe, EntityTagger) and name not in frozen:
-            for label in read_labels(settings["paths"]["train"]):
-                pipe.add_label(label)
-    dev = sample_examples(nlp, Path(settings["paths"]["dev"]), _DEV_SAMPLE_CHARACTERS)
+            pipe.set_labels(read_labels(settings["paths"]["train"]))
+    dev = sample(Path(settings["paths"]["dev"]), _DEV_SAMPLE_CHARACTERS)
     position = Position()
     if folder.checkpoint.exists():
         position = load_checkpoint(folder.checkpoint, nlp, optimizer)
@@ -118,27 +150,38 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
             if overdue or spent - budget.spent(saved) >= 0.2 or spent == 1:
                 save_checkpoint(folder.checkpoint, nlp, optimizer, position)
                 loss = 1000 * losses["ner"] / (position.characters - saved.characters)
-                f1 = evaluate(nlp, (example.reference for example in dev))["ents_f"] or 0.0
+                f1 = evaluate(nlp, dev)["ents_f"]
                 display.say(
                     f"{spent:4.0%}  checkpoint at step {position.steps:,}: loss {loss:.1f} per "
-                    f"1,000 characters, F1 {100 * f1:.1f} on a sample of dev"
+                    "1,000 characters" + (f", F1 {100 * f1:.1f} on a sample of dev" if f1 else "")
                 )
                 saved, losses = copy(position), {"ner": 0.0}
             batch = next(batches)
     return position
 
 
-def _own_budget(training: dict[str, Any]) -> Budget:
+def default_config(name: str) -> Config:
+    content = resources.files("spacy_bsabcn.configs").joinpath(f"{name}.cfg").read_text("utf-8")
+    return load_config_from_str(content)
+
+
+def own_budget(config: Config) -> Budget:
+    training = config.interpolate()["training"]
     characters = training.get("max_steps", 0) * training.get("batcher", {}).get("characters", 0)
     if not characters:
         raise UserError("This config has no length of its own. Give `minutes` or `characters`.")
     return Budget(characters=characters)
 
 
-def _expected_time(budget: Budget, gpu_id: int) -> str:
+def is_compact(config: Config) -> bool:
+    encoder = config["components"].get("transformer", {}).get("model", {})
+    return "CompactEncoder" in encoder.get("@architectures", "")
+
+
+def _expected_time(config: Config, budget: Budget, gpu_id: int) -> str:
     if budget.minutes:
         return f"{budget}, and about a minute to start and finish"
-    if gpu_id >= 0:
+    if gpu_id >= 0 or "source" in config["components"].get("transformer", {}) or is_compact(config):
         return "shown after the first steps"
     minutes = budget.characters / _TYPICAL_SPEED[has_bfloat16(torch.device("cpu"))] / 60
     return f"about {max(1, round(minutes))} min for BERT-base on two cores; measured as it runs"

@@ -28,8 +28,9 @@ On the corpus's {split} split, by character offset. P, R and F1 count exact matc
 ## Data and terms
 
 {source}. {license}
-The MIT licence of spacy-bsabcn covers its code, not these weights. They began as those of
-`{encoder}`, whose terms apply too.
+
+The weights began as those of `{encoder}`, whose terms apply too. They are not under the MIT
+licence of spacy-bsabcn.
 
 ## Training
 
@@ -55,11 +56,14 @@ def write_model_card(meta: dict[str, Any], config: Config, scores: dict[str, Any
     }
     lines = [f"- {title}: {_plain_settings(section)}" for title, section in sections.items()]
     if run := meta.get("training"):
-        lines.insert(
-            0,
-            f"- {run['characters']:,} characters in {run['steps']:,} steps and "
-            f"{run['seconds'] / 60:.0f} minutes on {run['hardware']}, with seed {run['seed']}",
-        )
+        lines.insert(0, f"- {_describe_run(run)}")
+    if origin := meta.get("distillation"):
+        lines[:0] = [
+            f"- Distilled from a pipeline trained on {_describe_run(origin['teacher'])}",
+            f"- Data: {origin['labelled_characters']:,} characters of the corpus, and "
+            f"{origin['model_labelled_characters']:,} model-labelled by that teacher. Pairs of "
+            f"characters were counted in {origin['counted_characters']:,}",
+        ]
     return _TEMPLATE.format(
         name=meta["name"],
         version=meta["version"],
@@ -68,9 +72,18 @@ def write_model_card(meta: dict[str, Any], config: Config, scores: dict[str, Any
         scores=score_table(scores),
         source=meta["sources"][0]["name"],
         license=meta["license"],
-        encoder=encoder["name"],
+        encoder=origin["encoder"] if origin else encoder["name"],
         training="\n".join(lines),
         labels=", ".join(meta["labels"]["ner"]),
+    )
+
+
+def _describe_run(run: dict[str, Any]) -> str:
+    if not run:
+        return "a schedule that was not recorded"
+    return (
+        f"{run['characters']:,} characters in {run['steps']:,} steps and "
+        f"{run['seconds'] / 60:.0f} minutes on {run['hardware']}, with seed {run['seed']}"
     )
 
 

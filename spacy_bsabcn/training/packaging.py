@@ -17,9 +17,16 @@ from ..errors import UserError
 from ..files import read_json, remove, staged, write_json
 from .model_card import write_model_card
 
+_UNLABELLED_TERMS = (
+    "These weights were also learnt from model-labelled text with no stated terms. MIT covers only "
+    "the code of spacy-bsabcn. If you need clear terms, train on your own data."
+)
+
 
 def pipeline_name(corpus: str, config: str) -> str:
     """Without the `zh_` that spaCy puts before it."""
+    if (corpus, config) == ("msra", "compact"):  # the other size of the same pipeline
+        return "bsabcn"
     if config != "bsabcn":
         return f"bsabcn_{corpus}_{config}".replace("-", "_")
     return "bsabcn" if corpus == "msra" else f"bsabcn_{corpus}"
@@ -29,13 +36,16 @@ def build_wheel(
     model: Path, name: str, manifest: dict[str, Any], scores: dict[str, Any], output: Path
 ) -> Path:
     """Leave the wheel and its model card in `output`, in place of any earlier wheel."""
-    meta = {
-        **read_json(model / "meta.json"),
+    meta = read_json(model / "meta.json")
+    size, terms = meta.get("size", "full"), manifest["terms"]
+    if "distillation" in meta:
+        terms += " " + _UNLABELLED_TERMS
+    meta |= {
         "name": name,
-        "version": f"{__version__}+full",
-        "size": "full",
+        "version": f"{__version__}+{size}",
+        "size": size,
         "description": f"Chinese named-entity recognition, trained on {manifest['title']}",
-        "license": manifest["terms"],
+        "license": terms,
         "sources": [{"name": manifest["title"], "license": manifest["terms"]}],
         "requirements": [f"spacy-bsabcn>={__version__}"],
         "performance": {key: value for key, value in scores.items() if key.startswith("ents_")},

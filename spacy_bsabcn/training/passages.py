@@ -9,13 +9,16 @@ from itertools import chain, count, pairwise
 from pathlib import Path
 from random import Random
 
+import srsly
 from spacy.language import Language
 from spacy.training import Example
-from spacy.vocab import Vocab
 
-from ..corpus.docbin import docbin_files, from_doc, read_docs, to_doc
-from ..corpus.records import UNKNOWN, Record
+from ..corpus.decoding import files_in
+from ..corpus.docbin import to_doc
+from ..corpus.reading import read_files
+from ..corpus.records import UNKNOWN, Mention, Record
 from ..errors import UserError
+from ..files import staged
 from ..text.batching import batch_by_size
 from ..text.folding import fold
 from ..text.windows import split_windows
@@ -124,10 +127,20 @@ def read_labels(path: Path) -> list[str]:
 
 
 def read_records(path: Path) -> list[Record]:
-    return _read_once(path.resolve(), tuple(file.stat().st_mtime_ns for file in docbin_files(path)))
+    files = tuple(file.resolve() for file in files_in(path))
+    return _read_once(files, tuple(file.stat().st_mtime_ns for file in files))
 
 
 @lru_cache(maxsize=2)
-def _read_once(path: Path, modified: tuple[int, ...]) -> list[Record]:
+def _read_once(files: tuple[Path, ...], modified: tuple[int, ...]) -> list[Record]:
     # spaCy builds a config's readers several times over.
-    return [from_doc(doc) for doc in read_docs(path, Vocab())]
+    if [file.suffix for file in files] == [".records"]:
+        saved = srsly.read_msgpack(files[0])
+        return [Record(text, [Mention(*entity) for entity in found]) for text, found in saved]
+    return read_files(list(files)).records
+
+
+def save_records(records: list[Record], path: Path) -> None:
+    """A run's own copy of its data, far quicker than a DocBin with a token for each character."""
+    with staged(path) as scratch:
+        srsly.write_msgpack(scratch, [(r.text, list(map(list, r.entities))) for r in records])

@@ -30,7 +30,7 @@ class Display:
     def update(self, position: Position, spent: float) -> None:
         status = _status(position, spent)
         self._bar.update(self._task, completed=spent, description=status)
-        due = position.seconds - self._logged >= _LOG_SECONDS and position.steps >= 5
+        due = position.seconds - self._logged >= _LOG_SECONDS and position.seconds >= 5
         if due and not self._bar.console.is_terminal:
             self._logged = position.seconds
             self.say(f"{spent:4.0%}  {status}")

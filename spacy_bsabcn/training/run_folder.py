@@ -7,26 +7,23 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from spacy.language import Language
 from thinc.api import Config
 
-from ..corpus.docbin import docbin_files
-from ..errors import UserError
-from ..files import read_json, remove, staged
+from ..corpus.decoding import files_in
+from ..files import digest, exclusive, read_json, remove, staged
 from .budget import Budget
 
 
 def fingerprint(settings: Config, budget: Budget) -> str:
     """Corpora and a local encoder count by their content, not by where they are."""
     paths = settings["paths"]
-    inputs = {paths[split]: docbin_files(Path(paths[split])) for split in ("train", "dev")}
+    inputs = [paths["train"], paths["dev"]]
     if (encoder := paths.get("encoder")) and Path(encoder).is_dir():
-        inputs[encoder] = sorted(filter(Path.is_file, Path(encoder).iterdir()))
+        inputs.append(encoder)
     described = json.dumps([settings, str(budget)], sort_keys=True)
-    for path, files in inputs.items():
-        digests = [sha256(file.read_bytes()).hexdigest() for file in files]
-        described = described.replace(json.dumps(path), str(digests))
+    for path in inputs:
+        described = described.replace(json.dumps(path), digest(files_in(Path(path))))
     return sha256(described.encode()).hexdigest()[:16]
 
 
@@ -52,12 +49,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise UserError(f"Another run is training in {self.path}. Wait for it.") from None
-        with lock:
+        with exclusive(self.path):
             self._promote()  # in case the last run was killed between its renames
             yield
 

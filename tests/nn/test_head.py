@@ -85,7 +85,7 @@ def test_a_batch_equals_its_sequences_run_singly(rows, settings):
 @pytest.mark.parametrize("settings", VARIANTS)
 def test_added_tags_leave_the_old_emissions_alone(rows, settings):
     old, grown = make_head(**settings), make_head(13, **settings)
-    grown.inherit(old)
+    grown.inherit(old, range(len(old.crf.weight)))
     torch.testing.assert_close(grown(rows, LENGTHS)[:, :9], old(rows, LENGTHS))
 
 

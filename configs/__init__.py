@@ -1,0 +1,1 @@
+"""The configs, installed as `spacy_bsabcn.configs` for the command line."""

@@ -1,0 +1,1 @@
+"""Tagging files: reading texts, writing results, and resuming."""

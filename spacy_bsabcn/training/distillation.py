@@ -1,0 +1,81 @@
+"""A compact student of a trained pipeline."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.util import load_config
+from thinc.api import Config
+
+from ..corpus.records import Corpus
+from ..corpus.splits import hold_out
+from ..encoder.compact import start_pairs
+from ..errors import UserError
+from ..files import read_json
+from .budget import Budget
+from .checkpoint import named_shims
+from .loop import default_config, own_budget, train_on
+from .machine import use_device
+from .teacher import label_passages, mix_passages
+
+# Labelling gets this share of a budget in minutes, or reads this share of one in characters.
+_LABELLING_MINUTES, _LABELLING_CHARACTERS = 1 / 4, 1 / 8
+_MOST_PASSES = 30  # over the text, where no budget is given
+
+
+def distill(
+    config: Config | None,
+    teacher: Path,
+    gold: Corpus,
+    dev: Corpus,
+    unlabelled: list[Iterable[str]],
+    *,
+    output: Path,
+    cache: Path,
+    budget: Budget,
+    gpu_id: int = -1,
+) -> Path:
+    """Train on `gold` and on what the teacher labels: `unlabelled`, or else gold's own text.
+
+    With no `dev`, a share of the teacher's labels is held out in its place.
+    """
+    config = config or default_config("compact")
+    components = load_config(teacher / "config.cfg", interpolate=True)["components"]
+    if not (encoder := components.get("transformer", {}).get("model", {}).get("name")):
+        raise UserError(f"The teacher {teacher} has no 'transformer' component to shrink.")
+    use_device(gpu_id)
+    sources = unlabelled or [(record.text for record in gold.records)]
+    passages = mix_passages(sources, dev.records)
+    if not passages:
+        raise UserError("There is no text for the teacher to label.")
+    if not budget:
+        most = _MOST_PASSES * (gold.characters + sum(map(len, passages)))
+        budget = Budget(characters=min(own_budget(config).characters, most))
+    labelling = Budget(
+        budget.minutes * _LABELLING_MINUTES, math.ceil(budget.characters * _LABELLING_CHARACTERS)
+    )
+    print(
+        f"Teacher: {teacher}\nIt labels text for up to {labelling}, cached in {cache}", flush=True
+    )
+    labelled = Corpus(label_passages(teacher, passages, cache, labelling))
+    if not dev.records:
+        labelled, dev = hold_out(labelled)
+        print("There is no labelled dev data, so scores show agreement with the teacher.")
+    print(f"Model-labelled: {labelled.summary()}", flush=True)
+
+    def prepare(student: Language) -> None:
+        text = "".join([*(record.text for record in gold.records), *passages])
+        start_pairs(dict(named_shims(student))["transformer.0"], text)
+        student.meta["distillation"] = {
+            "teacher": read_json(teacher / "meta.json").get("training", {}),
+            "encoder": encoder,
+            "labelled_characters": gold.characters,
+            "model_labelled_characters": labelled.characters,
+            "counted_characters": len(text),
+        }
+
+    config = config.merge({"paths": {"encoder": str(teacher)}})
+    budget = Budget(budget.minutes - labelling.minutes, budget.characters)
+    records = gold.records + labelled.records
+    return train_on(config, records, dev.records, output, budget, gpu_id, prepare)
