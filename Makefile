@@ -1,13 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-# The pipeline that `make bench` and `make accuracy` measure.
-MODEL ?= training/msra/bsabcn/model-best
+# The pipeline that `make accuracy` measures.
+MODEL ?= zh_bsabcn
 
 .PHONY: demo test bench accuracy
 
 demo: $(VENV)/.installed
-	$(BIN)/python -m spacy project run demo
+	$(BIN)/bsabcn tag --format text --text 李明远在北京大学读书。 --text 許婉婷下週從臺北飛往新加坡。
 
 test: $(VENV)/.installed-test
 	$(BIN)/ruff check .
@@ -16,7 +16,8 @@ test: $(VENV)/.installed-test
 	$(BIN)/pytest -q
 
 bench: $(VENV)/.installed-bench
-	$(BIN)/python -m benchmarks.speed $(MODEL) $(ARGS)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.jobs $(ARGS)
 
 accuracy: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.robustness $(MODEL) $(ARGS)
@@ -25,9 +26,9 @@ accuracy: $(VENV)/.installed
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q torch==2.13.0
-	$(BIN)/python -m pip install -q -e .
+	$(BIN)/python -m pip install -q -e . ./pretrained
 	touch $@
 
 $(VENV)/.installed-%: $(VENV)/.installed
-	$(BIN)/python -m pip install -q -e ".[$*]"
+	$(BIN)/python -m pip install -q -e ".[$*,spark]"
 	touch $@

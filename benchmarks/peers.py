@@ -61,6 +61,13 @@ def load_spacy(folder: Path, **config: Any) -> System:
     return System(nlp, lambda texts: list(nlp.pipe(texts)), nlp)
 
 
+def load_spacy_small() -> System:
+    import spacy
+
+    nlp = spacy.load("zh_core_web_sm", enable="ner")
+    return System(nlp, lambda texts: list(nlp.pipe(texts)), nlp)
+
+
 def prepare_hugging_face(folder: Path) -> None:
     from transformers import AutoModelForTokenClassification, AutoTokenizer
 

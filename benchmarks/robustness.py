@@ -15,6 +15,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_bsabcn.corpus.docbin import to_doc
+from spacy_bsabcn.corpus.reading import read_corpus
 from spacy_bsabcn.corpus.records import Mention, Record
 from spacy_bsabcn.pipeline.scoring import score_entities
 from spacy_bsabcn.training.augment import join
@@ -39,23 +40,6 @@ def interleave(record: Record, before: Callable[[int], str]) -> Record:
 
 def wrap(record: Record, width: int) -> Record:
     return interleave(record, lambda at: "\n" * (at > 0 and at % width == 0))
-
-
-def read_universal_ner(path: Path) -> list[Record]:
-    records = []
-    for block in path.read_text("utf-8").strip().split("\n\n"):
-        lines = block.split("\n")
-        text = next(line[9:] for line in lines if line.startswith("# text = "))
-        entities, end = [], 0
-        for _, word, tag, *_ in (line.split("\t") for line in lines if not line.startswith("#")):
-            start = text.index(word, end)
-            end = start + len(word)
-            if tag != "O":
-                entities.append(
-                    Mention(entities.pop().start if tag[0] == "I" else start, end, tag[2:])
-                )
-        records.append(Record(text, entities))
-    return records
 
 
 class Checks:
@@ -101,8 +85,8 @@ class Checks:
 
     def check_uner(self) -> Iterator[tuple[str, str]]:
         if self.options.uner:
-            simplified = read_universal_ner(self.options.uner / "zh_gsdsimp-ud-dev.iob2")
-            traditional = read_universal_ner(self.options.uner / "zh_gsd-ud-dev.iob2")
+            simplified = read_corpus(self.options.uner / "zh_gsdsimp-ud-dev.iob2").records
+            traditional = read_corpus(self.options.uner / "zh_gsd-ud-dev.iob2").records
             docs = list(self.nlp.pipe(record.text for record in simplified))
             yield "F1, Universal NER", self.f1(simplified, docs)
             found = [
@@ -155,7 +139,7 @@ class Checks:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser.add_argument("model")
     parser.add_argument("--dev", type=Path, default="corpus/msra/dev.spacy")
     parser.add_argument("--uner", type=Path, help="a folder with Universal NER's Chinese dev files")
     parser.add_argument("--widths", type=int, nargs="+", default=[20, 30, 40])

@@ -14,7 +14,7 @@ from .worker import peak_megabytes
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser.add_argument("model")
     parser.add_argument("--corpus", type=Path, default="corpus/msra/dev.spacy")
     parser.add_argument("--lengths", type=int, nargs="*", default=[100_000, 1_000_000])
     parser.add_argument(

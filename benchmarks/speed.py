@@ -1,15 +1,12 @@
 """Time a pipeline beside its peers, interleaved, on the same texts and threads: `make bench`."""
 
 import argparse
-import json
-import lzma
-import multiprocessing
 import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -19,6 +16,7 @@ from spacy_bsabcn.files import staged
 from spacy_bsabcn.text.batching import batch_by_size
 
 from . import peers, worker
+from .texts import add_text_options, new_process, read_articles
 
 OURS, MANY_TAGS, FLOAT32 = (
     "spacy-bsabcn",
@@ -30,27 +28,46 @@ STOCK, HUGGING_FACE, ONNX = (
     "Hugging Face pipeline",
     "bare BERT, int8 ONNX Runtime",
 )
+COMPACT, SPACY_SMALL = "spacy-bsabcn, compact", "zh_core_web_sm, ner only"
+_COMPACT_FACTOR = 8  # their workloads are longer, since they are so much faster
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="a pipeline trained on MSRA")
+    parser.add_argument("--model", type=Path, default="training/msra/bsabcn/model-best")
     parser.add_argument("--many-tags", type=Path, default="training/diabetes/bsabcn/model-best")
-    parser.add_argument("--corpora", type=Path, default="corpus")
-    parser.add_argument(
-        "--articles", type=Path, help="one a line, plain or .xz; else MSRA's test text"
-    )
+    parser.add_argument("--compact", default="zh_bsabcn")
     parser.add_argument("--peers", type=Path, default="training/bench", help="where they are kept")
     parser.add_argument("--characters", type=int, default=6000, help="in each workload")
     parser.add_argument("--rounds", type=int, default=3, help="the median is reported")
-    parser.add_argument("--seed", type=int, default=0, help="picks the texts")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--only", default="", help="a pattern for the systems to time")
-    parser.add_argument("--skip", choices=["tagging", "training"])
-    parser.add_argument("--output", type=Path, help="a JSON file for every round's figures")
-    options = parser.parse_args()
+    parser.add_argument("--skip", choices=["compact", "tagging", "training"], nargs="*", default=[])
+    add_text_options(parser)
+    options, _ = parser.parse_known_args()
     os.environ["OMP_NUM_THREADS"] = str(options.threads)
+    articles = read_articles(options)
 
+    if "compact" not in options.skip:
+        loaders = {COMPACT: partial(peers.load_spacy, options.compact)}
+        if find_spec("zh_core_web_sm"):
+            loaders[SPACY_SMALL] = peers.load_spacy_small
+        else:
+            print("zh_core_web_sm is absent: run `python -m spacy download zh_core_web_sm`.")
+        workloads = _workloads(articles, _COMPACT_FACTOR * options.characters)
+        print(_table(_time_tagging(loaders, workloads, options.rounds)), flush=True)
+    if not options.model.exists():
+        print(f"{options.model} is absent, so no full-size pipeline is timed.")
+        return
+    loaders = _full_size_loaders(options)
+    if "tagging" not in options.skip:
+        workloads = _workloads(articles, options.characters)
+        print(_table(_time_tagging(loaders, workloads, options.rounds)), flush=True)
+    if "training" not in options.skip:
+        print(_table(_time_training(loaders, options)))
+
+
+def _full_size_loaders(options: argparse.Namespace) -> dict[str, Callable]:
     loaders = {OURS: partial(peers.load_spacy, options.model)}
     if options.many_tags.exists():
         loaders[MANY_TAGS] = partial(peers.load_spacy, options.many_tags)
@@ -61,59 +78,29 @@ def main() -> None:
         (HUGGING_FACE, "hugging_face", peers.prepare_hugging_face, peers.load_hugging_face),
         (ONNX, "onnx", peers.prepare_onnx, peers.load_onnx),
     ]:
-        if re.search(options.only, name):
-            if not (options.peers / folder).exists():
-                with staged(options.peers / folder) as scratch, _process() as process:
-                    process.submit(prepare, scratch).result()
-            loaders[name] = partial(load, options.peers / folder)
-    loaders = {name: load for name, load in loaders.items() if re.search(options.only, name)}
-
-    results = {}
-    if options.skip != "tagging":
-        results["tagging"] = _time_tagging(loaders, _workloads(options), options.rounds)
-        print(_table(results["tagging"]), flush=True)
-    if options.skip != "training":
-        results["training"] = _time_training(loaders, options)
-        print(_table(results["training"]))
-    if options.output:
-        options.output.write_text(json.dumps(results, indent=1) + "\n", "utf-8")
+        if re.search(options.only, name) and not (options.peers / folder).exists():
+            with staged(options.peers / folder) as scratch, new_process() as process:
+                process.submit(prepare, scratch).result()
+        loaders[name] = partial(load, options.peers / folder)
+    return {name: load for name, load in loaders.items() if re.search(options.only, name)}
 
 
-def _process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-
-
-def _workloads(options: argparse.Namespace) -> dict[str, list[str]]:
-    if options.articles:
-        opener = lzma.open if options.articles.suffix == ".xz" else open
-        with opener(options.articles, "rt", encoding="utf-8") as lines:
-            articles = [line.strip() for line in lines if line.strip()]
-    else:
-        with _process() as process:  # children inherit this process's peak memory
-            articles = process.submit(_msra_articles, options.corpora).result()
-    Random(options.seed).shuffle(articles)
+def _workloads(articles: list[str], characters: int) -> dict[str, list[str]]:
     sentences = [s for article in articles[:500] for s in re.findall("[^。！？]+[。！？]", article)]
-    Random(options.seed).shuffle(sentences)
-    groups = batch_by_size(articles[500:] + articles[:500], options.characters, len)
+    Random(0).shuffle(sentences)
+    groups = batch_by_size(articles[500:] + articles[:500], characters, len)
     return {
-        "sentences": next(batch_by_size(sentences, options.characters, len)),
+        "sentences": next(batch_by_size(sentences, characters, len)),
         "articles": next(groups),
         "one document": ["\n".join(next(groups))],
     }
-
-
-def _msra_articles(corpora: Path) -> list[str]:
-    from spacy_bsabcn.training.passages import read_records
-
-    texts = (record.text for record in read_records(corpora / "msra/test.spacy"))
-    return ["".join(group) for group in batch_by_size(texts, 700, len)]
 
 
 def _time_tagging(
     loaders: dict[str, Callable], workloads: dict[str, list[str]], rounds: int
 ) -> dict[str, Any]:
     figures: dict[str, Any] = {name: defaultdict(list) for name in loaders}
-    processes = {name: _process() for name in loaders}
+    processes = {name: new_process() for name in loaders}
     sentences = workloads["sentences"]
     for name, process in processes.items():
         load, first = process.submit(worker.load, loaders[name], sentences[0]).result()
@@ -122,7 +109,10 @@ def _time_tagging(
         f"{kind}, characters/s": (worker.throughput, texts) for kind, texts in workloads.items()
     }
     for number in range(rounds):
-        jobs["one sentence, ms"] = (worker.latency, sentences[number::rounds][:15])
+        jobs["one sentence, ms"] = (
+            worker.latency,
+            sentences[number::rounds][: len(sentences) // 8],
+        )
         for measure, job in jobs.items():
             # The quick systems take two more turns, since a short timing is a noisy one.
             quick = [name for name in processes if name not in (STOCK, HUGGING_FACE)]
@@ -140,7 +130,7 @@ def _time_training(loaders: dict[str, Callable], options: argparse.Namespace) ->
         exact = {"components.transformer.model.bfloat16": False}
         loaders[FLOAT32] = partial(peers.load_spacy, options.model, **exact)
     figures: dict[str, Any] = {name: defaultdict(list) for name in loaders}
-    processes = {name: _process() for name in loaders}
+    processes = {name: new_process() for name in loaders}
     for name, process in processes.items():
         corpus = options.corpora / ("diabetes" if name == MANY_TAGS else "msra") / "train.spacy"
         process.submit(worker.load, loaders[name], "开始").result()

@@ -15,6 +15,7 @@ BELOW = {
     "corpus": {"text"},
     "encoder": {"nn", "text"},
     "pipeline": {"encoder", "nn", "text"},
+    "tagging": {"pipeline", "text", "corpus"},
     "training": {"pipeline", "encoder", "nn", "text", "corpus"},
 }
 

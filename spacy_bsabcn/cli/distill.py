@@ -65,4 +65,4 @@ def distill(
         )
 
     deliver(output, overwrite, run)
-    options.show_result(output, held_out)
+    options.show_result(output, gold, held_out)

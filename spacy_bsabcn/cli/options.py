@@ -54,11 +54,16 @@ def split_for_training(
     return train, held_out
 
 
-def show_result(output: Path, dev: "Corpus") -> None:
+def show_result(output: Path, train: "Corpus", dev: "Corpus") -> None:
+    """Only the labels of the data are scored, though the pipeline may have kept others."""
     from ..pipeline.loading import load_pipeline
     from ..training.evaluation import evaluate, score_table
 
     if dev.labels:
-        scores = evaluate(load_pipeline(output), dev.records, dev.labels)
+        scores = evaluate(load_pipeline(output), dev.records, train.labels + dev.labels)
         print(f"\nOn dev:\n\n{score_table(scores)}\n")
+    elif train.labels:
+        print(
+            "Dev has no entities, so there are no scores or calibration. Add texts, or give --dev."
+        )
     print(f"Saved {output}. Open it with spacy.load, or with `bsabcn tag --model`.")

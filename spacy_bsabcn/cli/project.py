@@ -104,16 +104,19 @@ def evaluate(model: Path, data: Path, output: Path, gpu_id: int = -1) -> None:
     """Score a pipeline by character offset, and save the scores."""
     from ..corpus.reading import read_corpus
     from ..pipeline.loading import load_pipeline
+    from ..pipeline.scoring import score_entities
     from ..training import evaluation
     from ..training.machine import use_device
+    from ..training.uncertainty import add_intervals
 
     use_device(gpu_id)
     nlp = load_pipeline(model)
-    scores = evaluation.evaluate(nlp, read_corpus(data).records)
+    examples = list(evaluation.predict(nlp, read_corpus(data).records))
+    scores = score_entities(examples)
     if scores["ents_f"] is None:
         raise UserError(f"{data} has no entities to score.")
     run = nlp.meta.get("training", {})
-    write_json(output, {**scores, "split": data.stem, **run})
+    write_json(output, {**add_intervals(scores, examples), "split": data.stem, **run})
     print(f"{model} on {data}\n\n{evaluation.score_table(scores)}")
 
 

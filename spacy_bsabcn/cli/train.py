@@ -45,4 +45,4 @@ def train(
         )
 
     deliver(output, overwrite, run)
-    options.show_result(output, held_out)
+    options.show_result(output, corpus, held_out)

@@ -36,6 +36,7 @@ class Text(NamedTuple):
     file: str
     line: int
     fields: dict[str, Any]  # of its JSON record or CSV row, the text included
+    text_key: str | None = None
 
 
 class BadRecord(NamedTuple):
@@ -125,7 +126,7 @@ class TextReader:
         key = self._text_key(fields) if isinstance(fields, dict) else None
         if key is None or not isinstance(fields[key], str):
             return BadRecord(file, number, self._no_text(place))
-        return Text(fields[key], file, number, fields)
+        return Text(fields[key], file, number, fields, key)
 
     def _csv_rows(self, lines: Iterator[str], file: str) -> Iterator[Text | BadRecord]:
         header, delimiter, skipped = self._csv_header(lines, file)
@@ -149,7 +150,7 @@ class TextReader:
                 counts = f"{len(cells)} cells, and the header has {len(header)}"
                 yield BadRecord(file, number, f"{place}: this row has {counts}.")
             elif key is not None and any(map(str.strip, cells)):
-                text = Text(fields[key], file, number, fields)
+                text = Text(fields[key], file, number, fields, key)
                 yield self._undecoded("".join(cells), file, number) or text
 
     def _csv_header(self, lines: Iterator[str], file: str) -> tuple[list[str], str, int]:

@@ -82,7 +82,7 @@ def _beside_fields(item: Text, reserved: tuple[str, ...] = (), **ours: Any) -> d
     """The input's fields, then ours. One of theirs with a name of ours gets a prefix."""
     fields: dict[str, Any] = {}
     for name, value in item.fields.items():
-        if name.strip().lower() in (*ours, *reserved) and value is not item.text:
+        if name.strip().lower() in (*ours, *reserved) and not name == item.text_key == "text":
             name = free_name(f"input_{name}", item.fields)
         fields[name] = value
     return fields | ours

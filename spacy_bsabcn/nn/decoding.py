@@ -9,11 +9,21 @@ from torch import Tensor
 
 from ..text.batching import batch_by_size
 from ..text.folding import Bools, Ints
-from ..text.tags import OUTSIDE, read_spans
+from ..text.tags import (
+    BEGIN,
+    END,
+    INSIDE,
+    OUTSIDE,
+    SINGLE,
+    continues,
+    read_spans,
+    stays_open,
+    tag_of,
+)
 from .crf import CRF, restrict
 
-# A character is settled as O where O leads by this many nats there and at both neighbours.
-SETTLED_MARGIN = 6.0
+SETTLED_MARGIN = 6.0  # nats
+_FORBIDDEN = -1e4  # more than an entity can gain, yet small enough to leave running sums exact
 _CHUNK_VALUES = 1 << 19  # bounds memory: characters × tags in one pass
 
 
@@ -31,7 +41,7 @@ def find_entities(crf: CRF, emissions: Tensor, allowed: Bools, lengths: list[int
     """
     first = np.zeros(len(emissions) + 1, dtype=bool)
     first[np.cumsum([0, *lengths])] = True
-    rows = np.flatnonzero(~_settled(crf, emissions, allowed, first))
+    rows = np.flatnonzero(~_settled(crf, emissions, allowed))
     run_starts = np.flatnonzero(first[rows] | (np.diff(rows, prepend=-2) > 1))
     run_lengths = np.diff(run_starts, append=len(rows)).tolist()
     none = rows[:0]
@@ -53,13 +63,30 @@ def find_entities(crf: CRF, emissions: Tensor, allowed: Bools, lengths: list[int
     return Entities(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _settled(crf: CRF, emissions: Tensor, allowed: Bools, first: Bools) -> Bools:
-    transitions = crf.transitions
-    # Each other tag is credited with the best transitions that it could have.
-    credit = transitions.amax(0) + transitions.amax(1) - 2 * transitions[OUTSIDE, OUTSIDE]
-    rival = (emissions[:, 1:] + credit[1:].float()).amax(1)
-    clear = (emissions[:, OUTSIDE] - rival >= SETTLED_MARGIN).cpu().numpy()
-    settled = clear.copy()
-    settled[1:] &= clear[:-1] | first[1:-1]
-    settled[:-1] &= clear[1:] | first[1:-1]
-    return settled | ~allowed[:, 1:].any(1)
+def _settled(crf: CRF, emissions: Tensor, allowed: Bools) -> Bools:
+    """Where every entity that could cover a character loses clearly to O in its place.
+
+    An entity's gain is a sum along it, so the best one over each character comes from running
+    sums and maxima, with no step in Python.
+    """
+    moves = crf.weight.detach().cpu().numpy().astype(np.float64)  # [from, to]
+    n_tags, stay = len(moves), moves[OUTSIDE, OUTSIDE]
+    b, i, e, s = (slice(tag_of(0, role), None, 4) for role in (BEGIN, INSIDE, END, SINGLE))
+    # Whatever tags lie on each side, entering and leaving gain no more than this.
+    enter = (moves - moves[:, [OUTSIDE]])[~stays_open(n_tags)].max(0)
+    leave = (moves - moves[OUTSIDE])[:, ~continues(n_tags)].max(1)
+    go_on = moves[i, i].diagonal()
+    joints = np.maximum(moves[b, e].diagonal(), (moves[b, i] + moves[i, e]).diagonal() - go_on)
+
+    scores = emissions.cpu().numpy()
+    gain = np.where(allowed, scores - scores[:, [OUTSIDE]], _FORBIDDEN)  # [characters, tags]
+    step = gain[:, i] + (go_on - stay)  # [characters, labels]
+    along = step.cumsum(0)
+    opened = np.maximum.accumulate(gain[:, b] - along)
+    closed = np.maximum.accumulate((gain[:, e] + along - step)[::-1])[::-1]
+    across = opened[:-1] + closed[1:] + (enter[b] + joints - stay + leave[e])
+    linked = across.max(1) > -SETTLED_MARGIN  # a character and the next
+    doubtful = (gain[:, s] + (enter[s] + leave[s])).max(1) > -SETTLED_MARGIN
+    doubtful[:-1] |= linked
+    doubtful[1:] |= linked
+    return ~doubtful

@@ -193,12 +193,12 @@ class EntityTagger(TrainablePipe):
             docs = list(nlp.pipe(_untagged(example.predicted) for example in examples))
         finally:
             self.threshold, self.cfg["calibration"] = settings
-        outcomes = []
+        outcomes, labels = [], _labels_in(examples)  # gold may lack some labels altogether
         for doc, example in zip(docs, examples, strict=True):
             gold, found = compare(Example(doc, example.reference))
             right = set(gold)
             for mention, entity in found.items():
-                if (probability := get_confidence(entity)) is not None:
+                if mention[2] in labels and (probability := get_confidence(entity)) is not None:
                     outcomes.append((probability, mention in right))
         self.cfg["calibration"] = list(fit_calibration(*np.array(outcomes).reshape(-1, 2).T))
 

@@ -85,7 +85,7 @@ class Csv(Format):
         return "\ufeff"  # or Excel reads it as GBK
 
     def record(self, item: Text, entities: list[Entity]) -> str:
-        fields = {name: value for name, value in item.fields.items() if value is not item.text}
+        fields = {name: value for name, value in item.fields.items() if name != item.text_key}
         header = self._header(list(fields))
         own = [fields.pop(name, None) for name in self.state["columns"]]
         rows = [

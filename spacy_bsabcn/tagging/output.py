@@ -78,11 +78,16 @@ def open_output(
     work = work_folder(output)
     with exclusive(work):
         place = _saved_place(output, identity, resume, overwrite) or Place(identity)
-        with (
-            _cut_back(work / "results", place.result_bytes) as results,
-            _cut_back(work / "bad", place.bad_bytes) as bad,
-        ):
-            yield OutputFile(output, place, results, bad)
+        try:
+            with (
+                _cut_back(work / "results", place.result_bytes) as results,
+                _cut_back(work / "bad", place.bad_bytes) as bad,
+            ):
+                yield OutputFile(output, place, results, bad)
+        except BaseException:
+            if not (work / "place.json").exists():  # there is nothing to resume
+                shutil.rmtree(work, ignore_errors=True)
+            raise
     remove(work)
 
 

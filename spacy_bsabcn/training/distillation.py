@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from spacy.language import Language
@@ -13,11 +14,12 @@ from ..corpus.splits import hold_out
 from ..encoder.compact import start_pairs
 from ..errors import UserError
 from ..files import read_json
+from ..pipeline.loading import load_pipeline
 from .budget import Budget
 from .checkpoint import named_shims
 from .loop import default_config, own_budget, train_on
 from .machine import use_device
-from .teacher import label_passages, mix_passages
+from .teacher import add_labels, label_passages, mix_passages
 
 # Labelling gets this share of a budget in minutes, or reads this share of one in characters.
 _LABELLING_MINUTES, _LABELLING_CHARACTERS = 1 / 4, 1 / 8
@@ -45,6 +47,8 @@ def distill(
     if not (encoder := components.get("transformer", {}).get("model", {}).get("name")):
         raise UserError(f"The teacher {teacher} has no 'transformer' component to shrink.")
     use_device(gpu_id)
+    meta = read_json(teacher / "meta.json")
+    gold = _with_all_labels(gold, teacher, set(chain(*meta["labels"].values())))
     sources = unlabelled or [(record.text for record in gold.records)]
     passages = mix_passages(sources, dev.records)
     if not passages:
@@ -68,7 +72,7 @@ def distill(
         text = "".join([*(record.text for record in gold.records), *passages])
         start_pairs(dict(named_shims(student))["transformer.0"], text)
         student.meta["distillation"] = {
-            "teacher": read_json(teacher / "meta.json").get("training", {}),
+            "teacher": meta.get("training", {}),
             "encoder": encoder,
             "labelled_characters": gold.characters,
             "model_labelled_characters": labelled.characters,
@@ -79,3 +83,15 @@ def distill(
     budget = Budget(budget.minutes - labelling.minutes, budget.characters)
     records = gold.records + labelled.records
     return train_on(config, records, dev.records, output, budget, gpu_id, prepare)
+
+
+def _with_all_labels(gold: Corpus, teacher: Path, labels: set[str]) -> Corpus:
+    """A label that only one kind of text had would be learnt as O from the other."""
+    if unknown := sorted(set(gold.labels) - labels):
+        raise UserError(
+            f"The data has {', '.join(unknown)}, which the teacher cannot label. Train a teacher "
+            "on this data first, with `bsabcn train`."
+        )
+    if gold.records and (unused := labels - set(gold.labels)):
+        return Corpus(list(add_labels(load_pipeline(teacher, 0.0), gold.records, unused)))
+    return gold

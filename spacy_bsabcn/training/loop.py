@@ -17,7 +17,7 @@ from spacy.training.initialize import init_nlp
 from spacy.util import load_config_from_str, registry, resolve_dot_names
 from thinc.api import Config
 
-from ..corpus.records import Record
+from ..corpus.records import Corpus, Record
 from ..encoder.pretrained import is_local
 from ..encoder.shim import has_bfloat16
 from ..errors import UserError
@@ -150,7 +150,7 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
             if overdue or spent - budget.spent(saved) >= 0.2 or spent == 1:
                 save_checkpoint(folder.checkpoint, nlp, optimizer, position)
                 loss = 1000 * losses["ner"] / (position.characters - saved.characters)
-                f1 = evaluate(nlp, dev)["ents_f"]
+                f1 = evaluate(nlp, dev, Corpus(dev).labels)["ents_f"]
                 display.say(
                     f"{spent:4.0%}  checkpoint at step {position.steps:,}: loss {loss:.1f} per "
                     "1,000 characters" + (f", F1 {100 * f1:.1f} on a sample of dev" if f1 else "")

@@ -17,6 +17,7 @@ from ..errors import UserError
 from ..files import read_json, remove, staged, write_json
 from .model_card import write_model_card
 
+_SPACY_SCORES = ("ents_p", "ents_r", "ents_f", "ents_overlap_f", "ents_per_type")
 _UNLABELLED_TERMS = (
     "These weights were also learnt from model-labelled text with no stated terms. MIT covers only "
     "the code of spacy-bsabcn. If you need clear terms, train on your own data."
@@ -48,7 +49,7 @@ def build_wheel(
         "license": terms,
         "sources": [{"name": manifest["title"], "license": manifest["terms"]}],
         "requirements": [f"spacy-bsabcn>={__version__}"],
-        "performance": {key: value for key, value in scores.items() if key.startswith("ents_")},
+        "performance": {key: value for key, value in scores.items() if key in _SPACY_SCORES},
     }
     card = write_model_card(meta, spacy.util.load_config(model / "config.cfg"), scores)
     output.mkdir(parents=True, exist_ok=True)

@@ -113,3 +113,8 @@ def test_a_student_learns_from_plain_text_and_labels_are_cached(
     monkeypatch.setattr(teacher, "_label_shard", None)
     bsabcn(*arguments, tmp_path / "second", "--characters", 3000)
     assert spacy.load(tmp_path / "second").meta["distillation"]["model_labelled_characters"] > 0
+
+
+def test_a_teacher_must_know_the_labels_of_the_data(trained_path, jobs, tmp_path):
+    with pytest.raises(UserError, match="has JOB, which the teacher cannot label"):
+        bsabcn("distill", trained_path, jobs, "--dev", TRAIN, "--output", tmp_path / "student")

@@ -11,7 +11,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
-from spacy.util import load_config
+from spacy.util import dot_to_dict, load_config
 from support import ENTITIES, ROOT, TEXT, TINY, tiny_config
 
 
@@ -30,6 +30,9 @@ def project(tmp_path):
     (folder / "configs").mkdir()
     config = load_config(ROOT / "configs/bsabcn.cfg", TINY)
     config.to_disk(folder / "configs/bsabcn.cfg", interpolate=False)
+    small = {"components.transformer.model.pairs": 999, "training.batcher.characters": 300}
+    config = load_config(ROOT / "configs/compact.cfg")
+    config.merge(dot_to_dict(small)).to_disk(folder / "configs/compact.cfg", interpolate=False)
     return folder
 
 
@@ -69,6 +72,10 @@ print(ascii([nlp.meta["version"], [(ent.text, ent.label_) for ent in nlp({TEXT!a
         f"Skipping '{step}'" in again for step in ("convert", "train", "evaluate", "package")
     )
     assert f"in place of {version}" in again
+
+    run(*command[:5], "distill", ".", *variables[:2], "--vars.characters", "3000", cwd=project)
+    card = (project / "packages/sample/compact/README.md").read_text("utf-8")
+    assert "+compact" in card and "Distilled from a pipeline trained on 40," in card
 
 
 def test_plain_spacy_train_and_evaluate(bert, corpus, tmp_path):

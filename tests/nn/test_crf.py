@@ -98,3 +98,19 @@ def test_skipping_plain_text_agrees_with_decoding_it_all(case, monkeypatch):
     whole = decoding.find_entities(*arguments)
     np.testing.assert_array_equal(quick[:3], whole[:3])
     np.testing.assert_allclose(quick.probabilities, whole.probabilities, atol=1e-3)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("seed", range(20))
+def test_no_character_of_the_best_path_is_skipped(seed, monkeypatch):
+    """With no margin at all, the bound must still be a bound, whatever the transitions."""
+    torch.manual_seed(seed)
+    crf = CRF(len(LETTERS))
+    crf.weight.normal_(std=1.5)
+    emissions = 3 * torch.randn(200, len(LETTERS))
+    emissions[:, 0] += 9
+    arguments = (crf, emissions, np.ones(emissions.shape, dtype=bool), [200])
+    monkeypatch.setattr(decoding, "SETTLED_MARGIN", 1e-9)
+    quick = decoding.find_entities(*arguments)
+    whole = read_spans(crf.decode(emissions, [200]).numpy())
+    np.testing.assert_array_equal(quick[:3], whole)
