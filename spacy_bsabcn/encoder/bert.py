@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from spacy.attrs import ORTH, SPACY
 from spacy.tokens import Doc
 from thinc.api import Model
 from torch import Tensor
@@ -81,7 +82,7 @@ def _forward(
 ) -> tuple[CharBatch, Callable[[Tensor], list[Doc]]]:
     (shim,) = model.shims
     predict = _Predictor(shim)
-    folded = (fold(doc.text) for doc in docs)
+    folded = (fold(_text_of(doc)) for doc in docs)
     texts = [CharVectors(pieces, split_windows(pieces, window), predict) for pieces in folded]
     if not is_train:
         return CharBatch(texts), lambda gradient: []
@@ -95,6 +96,14 @@ def _forward(
 
     parts = vectors.detach().split([text.n_rows for text in texts])
     return CharBatch(list(map(CharVectors.with_vectors, texts, parts))), backprop
+
+
+def _text_of(doc: Doc) -> str:
+    """`doc.text`, without making a Token for each character."""
+    strings = doc.vocab.strings
+    return "".join(
+        [strings[word] + " " * space for word, space in doc.to_array([ORTH, SPACY]).tolist()]
+    )
 
 
 class _Predictor:

@@ -17,7 +17,8 @@ from thinc.util import get_torch_default_device
 from torch import Tensor, nn
 
 from ..errors import FORMAT_VERSION, UserError, check_format
-from ..nn.int8 import has_int8, quantize
+from ..nn.int8 import quantize
+from ..nn.linear import has_onednn
 
 _deriving = threading.Lock()
 
@@ -89,7 +90,7 @@ class TorchShim(PyTorchShim):
         """Yield the module's fastest form, which is derived when first needed."""
         with _deriving:
             if self._fast is None:
-                if self._int8_probe and has_int8() and self.module_device.type == "cpu":
+                if self._int8_probe and has_onednn() and self.module_device.type == "cpu":
                     dtype = torch.bfloat16 if self._uses_bfloat16 else torch.float32
                     self._fast = quantize(self.module, partial(self._int8_probe, self), dtype)
                 else:

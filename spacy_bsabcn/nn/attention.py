@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from .linear import Linear
+
 
 class SelfAttention(nn.Module):
     """softmax(Q Kᵀ / √d) V in each head, within each sequence.
@@ -18,8 +20,8 @@ class SelfAttention(nn.Module):
         if width % heads:
             raise ValueError(f"{heads} attention heads do not divide a width of {width}.")
         self.heads = heads
-        self.query_key_value = nn.Linear(width, 3 * width)
-        self.output = nn.Linear(width, width)
+        self.query_key_value = Linear(width, 3 * width)
+        self.output = Linear(width, width)
 
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:
         projected = self.query_key_value(rows).view(len(rows), 3, self.heads, -1)

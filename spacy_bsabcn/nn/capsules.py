@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from .linear import Linear
+
 # Characters are routed in chunks whose largest tensor has about this many values, to stay in cache.
 _CHUNK_VALUES = 1 << 19
 
@@ -43,7 +45,7 @@ class Capsules(nn.Module):
         self.iterations = iterations
         self.gain = rival_tags if scale_couplings else 1
         self.primary_shape = (primary_width, primary_capsules)
-        self.primary = nn.Linear(width, primary_width * primary_capsules)
+        self.primary = Linear(width, primary_width * primary_capsules)
         self.weight = nn.Parameter(
             0.05 * torch.randn(n_tags, digit_width, primary_width * primary_capsules)
         )

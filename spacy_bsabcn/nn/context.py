@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
+from .linear import Linear
 from .ragged import TimeMajor
+
+_DIRECTIONS = np.arange(2)
 
 
 class ContextLayer(nn.Module):
@@ -26,7 +31,7 @@ class BiGRU(ContextLayer):
         self.width = 2 * hidden_width
         bound = hidden_width**-0.5
         # Gates are in the order reset, update, candidate.
-        self.input = nn.Linear(input_width, 2 * 3 * hidden_width)
+        self.input = Linear(input_width, 2 * 3 * hidden_width)
         self.recurrent = nn.Parameter(
             torch.empty(2, hidden_width, 3 * hidden_width).uniform_(-bound, bound)
         )
@@ -35,10 +40,11 @@ class BiGRU(ContextLayer):
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:
         hidden_width = self.width // 2
         split = [2 * hidden_width, hidden_width]
-        order = TimeMajor(lengths, rows.device)
-        ahead, behind = self.input(rows).float().chunk(2, dim=1)
+        order = TimeMajor(lengths)
+        # Row 2n is character n's input going ahead, and row 2n + 1 going back.
+        packing = torch.as_tensor(2 * order.packing + _DIRECTIONS[:, None], device=rows.device)
         # [direction, characters, 3 * hidden]
-        inputs = torch.stack([order.pack(ahead), order.pack(behind, reverse=True)])
+        inputs = embedding(packing, self.input(rows).float().view(2 * len(rows), -1))
         steps = (part.split(order.step_sizes, dim=1) for part in inputs.split(split, dim=2))
         state = inputs.new_zeros(2, len(lengths), hidden_width)
         weight, bias = self.recurrent, self.recurrent_bias
@@ -51,5 +57,5 @@ class BiGRU(ContextLayer):
                 reset, update = (gates + gate_input).sigmoid_().chunk(2, 2)
                 state = torch.addcmul(candidate_input, reset, candidate).tanh_().lerp(state, update)
                 states.append(state)
-        ahead, behind = torch.cat(states, dim=1)
-        return torch.cat([order.unpack(ahead), order.unpack(behind, reverse=True)], dim=1)
+        unpacking = torch.as_tensor(order.unpacking.T + len(rows) * _DIRECTIONS, device=rows.device)
+        return embedding(unpacking, torch.cat(states, dim=1).flatten(0, 1)).flatten(1)

@@ -3,9 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
 
 from ..text.batching import batch_by_size
 from ..text.folding import Bools, Ints
@@ -20,7 +17,8 @@ from ..text.tags import (
     stays_open,
     tag_of,
 )
-from .crf import CRF, restrict
+from .crf import CRF, Scores, as_scores, restrict
+from .ragged import TimeMajor
 
 SETTLED_MARGIN = 6.0  # nats
 _FORBIDDEN = -1e4  # more than an entity can gain, yet small enough to leave running sums exact
@@ -31,10 +29,10 @@ class Entities(NamedTuple):
     starts: Ints
     ends: Ints
     labels: Ints
-    probabilities: NDArray[np.float64]
+    probabilities: Scores
 
 
-def find_entities(crf: CRF, emissions: Tensor, allowed: Bools, lengths: list[int]) -> Entities:
+def find_entities(crf: CRF, emissions: Scores, allowed: Bools, lengths: list[int]) -> Entities:
     """Decode texts that lie end to end. Results count rows of `emissions`.
 
     Most characters are plainly O. Only the runs between them go through the CRF, side by side.
@@ -48,28 +46,22 @@ def find_entities(crf: CRF, emissions: Tensor, allowed: Bools, lengths: list[int
     found = [Entities(none, none, none, np.zeros(0))]
     for runs in batch_by_size(run_lengths, _CHUNK_VALUES // emissions.shape[1], int):
         chunk, rows = np.split(rows, [sum(runs)])
-        scores = restrict(
-            emissions[chunk], torch.as_tensor(allowed[chunk], device=emissions.device)
-        )
-        tags = crf.decode(scores, runs)
-        starts, ends, labels = read_spans(tags.cpu().numpy())
+        scores, order = restrict(emissions[chunk], allowed[chunk]), TimeMajor(runs)
+        tags = crf.decode(scores, order)
+        starts, ends, labels = read_spans(tags)
         if len(starts):
-            probabilities = crf.span_probabilities(
-                scores, runs, tags, tags.new_tensor(starts), tags.new_tensor(ends)
-            )
-            found.append(
-                Entities(chunk[starts], chunk[ends - 1] + 1, labels, probabilities.cpu().numpy())
-            )
+            probabilities = crf.span_probabilities(scores, order, tags, starts, ends)
+            found.append(Entities(chunk[starts], chunk[ends - 1] + 1, labels, probabilities))
     return Entities(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _settled(crf: CRF, emissions: Tensor, allowed: Bools) -> Bools:
+def _settled(crf: CRF, emissions: Scores, allowed: Bools) -> Bools:
     """Where every entity that could cover a character loses clearly to O in its place.
 
     An entity's gain is a sum along it, so the best one over each character comes from running
     sums and maxima, with no step in Python.
     """
-    moves = crf.weight.detach().cpu().numpy().astype(np.float64)  # [from, to]
+    moves = as_scores(crf.weight)  # [from, to]
     n_tags, stay = len(moves), moves[OUTSIDE, OUTSIDE]
     b, i, e, s = (slice(tag_of(0, role), None, 4) for role in (BEGIN, INSIDE, END, SINGLE))
     # Whatever tags lie on each side, entering and leaving gain no more than this.
@@ -78,8 +70,7 @@ def _settled(crf: CRF, emissions: Tensor, allowed: Bools) -> Bools:
     go_on = moves[i, i].diagonal()
     joints = np.maximum(moves[b, e].diagonal(), (moves[b, i] + moves[i, e]).diagonal() - go_on)
 
-    scores = emissions.cpu().numpy()
-    gain = np.where(allowed, scores - scores[:, [OUTSIDE]], _FORBIDDEN)  # [characters, tags]
+    gain = np.where(allowed, emissions - emissions[:, [OUTSIDE]], _FORBIDDEN)  # [characters, tags]
     step = gain[:, i] + (go_on - stay)  # [characters, labels]
     along = step.cumsum(0)
     opened = np.maximum.accumulate(gain[:, b] - along)

@@ -5,7 +5,6 @@ batch.
 """
 
 import copy
-import platform
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -17,6 +16,7 @@ from .bert import BertLayer, GeluLinear
 
 Module = TypeVar("Module", bound=nn.Module)
 
+_WIDE = 512  # narrower attention gains less from bfloat16 than its kernels take to compile
 _ZERO_POINT = 128
 _SMOOTHING = 0.65  # the share of a channel's excess that moves into the weights
 
@@ -86,12 +86,6 @@ class ChannelScaledLinear(nn.Module):
         return self._product((rows * self._scales).clamp_(-127, 127), *self._finish)
 
 
-def has_int8() -> bool:
-    """Elsewhere oneDNN may run a reference loop, which is slower than float32."""
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return is_x86 and torch.backends.mkldnn.is_available()
-
-
 def quantize(
     module: Module, probe: Callable[[Module], object], attention_dtype: torch.dtype
 ) -> Module:
@@ -102,9 +96,10 @@ def quantize(
     replacements: dict[int, Any] = {id(weight): weight for weight in module.parameters()}
     for layer in module.modules():
         if isinstance(layer, BertLayer):
+            wide = layer.expand.in_features >= _WIDE
             for linear in (layer.attention.query_key_value, layer.expand):
                 replacements[id(linear)] = ChannelScaledLinear(
-                    linear, _weight_limit(), attention_dtype
+                    linear, _weight_limit(), attention_dtype if wide else torch.float32
                 )
             for linear in (layer.attention.output, layer.contract):
                 replacements[id(linear)] = RowScaledLinear(linear, _weight_limit())

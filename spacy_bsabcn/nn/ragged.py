@@ -3,37 +3,35 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-from torch import Tensor
 
 
 class TimeMajor:
     """Reorders rows that lie sequence by sequence into steps, longest sequence first.
 
     Step t holds row t of every sequence that has one, so each step's sequences are a prefix of
-    those of the step before. `reverse` counts rows from the end of each sequence.
+    those of the step before. `packing` is [2, rows]: the rows in that order, counted from the start
+    of each sequence and from its end. `unpacking` puts them back.
     """
 
-    def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
+    def __init__(self, lengths: Sequence[int]) -> None:
         sizes = np.asarray(lengths)
-        ends = np.cumsum(sizes)
-        step_sizes = len(sizes) - np.cumsum(np.bincount(sizes))[:-1]
-        step = np.repeat(np.arange(len(step_sizes)), step_sizes)
-        rank = np.arange(len(step)) - (np.cumsum(step_sizes) - step_sizes)[step]
-        sequence = np.argsort(-sizes, kind="stable")[rank]
-        order = np.stack([(ends - sizes)[sequence] + step, ends[sequence] - 1 - step])
-        inverse = np.empty_like(order)
-        np.put_along_axis(inverse, order, np.arange(len(step))[None], axis=1)
+        self.ends = sizes.cumsum()
+        self.starts = self.ends - sizes
+        step_sizes = len(sizes) - np.bincount(sizes).cumsum()[:-1]
+        step_starts = step_sizes.cumsum() - step_sizes
+        rows = np.arange(self.ends[-1])
+        step = rows[: len(step_sizes)].repeat(step_sizes)
+        sequence = (-sizes).argsort(kind="stable")[rows - step_starts[step]]
+        self.packing = np.array([self.starts[sequence] + step, self.ends[sequence] - 1 - step])
+        self.unpacking = np.empty_like(self.packing)
+        self.unpacking[[[0], [1]], self.packing] = rows
         self.step_sizes: list[int] = step_sizes.tolist()
-        self.last_rows = torch.as_tensor(ends - 1, device=device)
-        self._order = torch.as_tensor(order, device=device)
-        self._inverse = torch.as_tensor(inverse, device=device)
+        self.step_starts: list[int] = step_starts.tolist()
 
-    def pack(self, rows: Tensor, *, reverse: bool = False) -> Tensor:
-        return rows.index_select(0, self._order[int(reverse)])
-
-    def unpack(self, packed: Tensor, *, reverse: bool = False) -> Tensor:
-        return packed.index_select(0, self._inverse[int(reverse)])
-
-    def steps(self, rows: Tensor, *, reverse: bool = False) -> tuple[Tensor, ...]:
-        return self.pack(rows, reverse=reverse).split_with_sizes(self.step_sizes)
+    def moves(self) -> list[tuple[slice, slice]]:
+        """For each step but the first: the packed rows that lead to it, and its own."""
+        starts = self.step_starts
+        return [
+            (slice(before, before + size), slice(start, start + size))
+            for before, start, size in zip(starts, starts[1:], self.step_sizes[1:], strict=False)
+        ]

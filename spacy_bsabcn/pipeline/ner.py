@@ -16,6 +16,7 @@ from torch import Tensor
 from ..encoder.listener import ENCODER_OUTPUT
 from ..encoder.shim import TorchShim
 from ..errors import UserError
+from ..nn.crf import as_scores
 from ..nn.decoding import find_entities
 from ..text.tags import OUTSIDE, count_tags, tag_of
 from .confidence import (
@@ -130,9 +131,8 @@ class EntityTagger(TrainablePipe):
         scores, pieces = self.model.predict(docs)
         layouts = list(map(read_layout, docs, pieces))
         lengths = [len(text) for text in pieces]
-        with self._shim.predicting() as head:
-            allowed = permitted_tags(layouts, scores.shape[1])
-            found = find_entities(head.crf, scores, allowed, lengths)
+        allowed = permitted_tags(layouts, scores.shape[1])
+        found = find_entities(self._shim.module.crf, as_scores(scores), allowed, lengths)
         confidences = calibrate(found.probabilities, self.cfg["calibration"])
         predictions: list[list[Prediction]] = [[] for _ in docs]
         for doc, start, end, label, confidence in zip(
@@ -174,16 +174,12 @@ class EntityTagger(TrainablePipe):
             gold_tags(example.reference, len(text), self.labels)
             for example, text in zip(examples, pieces, strict=True)
         ]
-        with torch.enable_grad():
-            scores = scores.detach().requires_grad_()
-            loss = -self._shim.module.crf.log_likelihood(
-                scores,
-                torch.as_tensor(np.concatenate(allowed), device=scores.device),
-                [len(text) for text in pieces if len(text)],
-            ).sum()
-            (loss / _LOSS_CHARACTERS).backward()
-        assert scores.grad is not None
-        return loss.item(), scores.grad
+        crf, lengths = self._shim.module.crf, [len(text) for text in pieces if len(text)]
+        loss, d_scores, d_transitions = crf.loss(
+            as_scores(scores), np.concatenate(allowed), lengths
+        )
+        crf.weight.backward(scores.new_tensor(d_transitions / _LOSS_CHARACTERS))
+        return loss, scores.new_tensor(d_scores / _LOSS_CHARACTERS)
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit confidences to how often they prove right on `examples`, which are held-out data."""

@@ -89,6 +89,13 @@ def test_added_tags_leave_the_old_emissions_alone(rows, settings):
     torch.testing.assert_close(grown(rows, LENGTHS)[:, :9], old(rows, LENGTHS))
 
 
+def test_a_large_batch_predicts_what_training_computes():
+    head, rows = make_head(), torch.randn(600, 8)
+    expected = head(rows, [100] * 6)
+    with torch.inference_mode():
+        torch.testing.assert_close(head(rows, [100] * 6), expected)
+
+
 def test_heads_must_divide_the_width():
     with pytest.raises(ValueError, match="3 attention heads"):
         SelfAttention(width=8, heads=3)

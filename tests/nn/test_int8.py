@@ -6,9 +6,10 @@ import pytest
 import torch
 
 from spacy_bsabcn.nn.bert import BertLayer
-from spacy_bsabcn.nn.int8 import ChannelScaledLinear, has_int8, quantize
+from spacy_bsabcn.nn.int8 import ChannelScaledLinear, quantize
+from spacy_bsabcn.nn.linear import has_onednn
 
-pytestmark = pytest.mark.skipif(not has_int8(), reason="this processor runs float32")
+pytestmark = pytest.mark.skipif(not has_onednn(), reason="this processor runs float32")
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

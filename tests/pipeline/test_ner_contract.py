@@ -17,7 +17,7 @@ from support import (
 from thinc.api import Adam
 
 from spacy_bsabcn.errors import UserError
-from spacy_bsabcn.nn.int8 import has_int8
+from spacy_bsabcn.nn.linear import has_onednn
 
 
 def add_ruler(nlp, pattern, label):
@@ -171,7 +171,7 @@ def test_a_loaded_pipeline_predicts_with_its_new_weights(nlp, tmp_path):
     assert not vectors(nlp).equal(before)
     assert vectors(nlp).equal(vectors(spacy.load(tmp_path)))
     exact = spacy.load(tmp_path, config={"components.transformer.model.int8": False})
-    assert vectors(nlp).equal(vectors(exact)) != has_int8()
+    assert vectors(nlp).equal(vectors(exact)) != has_onednn()
 
 
 @pytest.mark.parametrize("texts", [[""], [" \n"], ["", " ", "[苏州|LOC]"]])
