@@ -39,7 +39,7 @@ commands:
   - name: train
     help: "Train, or resume a run that was stopped"
     script:
-      - "python -m spacy_bsabcn project train configs/${vars.config}.cfg corpus/${vars.corpus} training/${vars.corpus}/${vars.config} \"--encoder=${vars.encoder}\" --minutes=${vars.minutes} --characters=${vars.characters} --gpu-id=${vars.gpu_id}"
+      - "python -m spacy_bsabcn project train configs/${vars.config}.cfg corpus/${vars.corpus} training/${vars.corpus}/${vars.config} \"--encoder=${vars.encoder}\" \"--unlabelled=${vars.unlabelled}\" --minutes=${vars.minutes} --characters=${vars.characters} --gpu-id=${vars.gpu_id}"
     deps:
       - "configs/${vars.config}.cfg"
       - "corpus/${vars.corpus}/train.spacy"
@@ -83,6 +83,11 @@ commands:
     deps:
       - "corpus/${vars.corpus}/train.spacy"
       - "corpus/${vars.corpus}/dev.spacy"
+
+  - name: paper
+    help: "Train and score every system in the paper, and write the tables in docs/results.md"
+    script:
+      - "python -m benchmarks.paper --characters=${vars.characters} \"--assets=${vars.assets}\" \"--encoder=${vars.encoder}\" --gpu-id=${vars.gpu_id}"
 
   - name: demo
     help: "Train on the bundled sample, package the result and tag with it. Installs nothing"

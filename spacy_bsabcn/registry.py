@@ -89,6 +89,21 @@ def compact_encoder(
     return build_bert_encoder(read, window, 0, False, int8, bfloat16)
 
 
+@registry.architectures("spacy_bsabcn.Word2Vec.v1")
+def word2vec(
+    train: Path | None,
+    dev: Path | None = None,
+    unlabelled: Path | None = None,
+    width: int = 100,
+    window: int = 128,
+    seed: int = 0,
+) -> Model:
+    from .encoder.table import build_table_encoder
+    from .training.word2vec import learn_vectors
+
+    return build_table_encoder(partial(learn_vectors, train, dev, unlabelled, width, seed), window)
+
+
 @registry.architectures("spacy_bsabcn.Listener.v1")
 def listener(upstream: str = "*") -> Model:
     from .encoder.listener import CharListener
@@ -101,6 +116,20 @@ def bigru(hidden_width: int = 100) -> Callable:
     from .nn.context import BiGRU
 
     return partial(BiGRU, hidden_width=hidden_width)
+
+
+@registry.layers("spacy_bsabcn.BiLSTM.v1")
+def bilstm(hidden_width: int = 100, filters: int = 0) -> Callable:
+    from .nn.baselines import BiLSTM
+
+    return partial(BiLSTM, hidden_width=hidden_width, filters=filters)
+
+
+@registry.layers("spacy_bsabcn.IDCNN.v1")
+def idcnn(width: int = 128, iterations: int = 4) -> Callable:
+    from .nn.baselines import IDCNN
+
+    return partial(IDCNN, width=width, iterations=iterations)
 
 
 @registry.architectures("spacy_bsabcn.Tagger.v1")

@@ -43,6 +43,8 @@ def train(
     corpus: Path,
     output: Path,
     encoder: str = "",
+    unlabelled: str = "",
+    seed: int | None = None,
     minutes: float = 0,
     characters: int = 0,
     gpu_id: int = -1,
@@ -55,11 +57,14 @@ def train(
     from ..training import loop
     from ..training.budget import Budget
 
-    overrides = {f"paths.{split}": str(corpus / f"{split}.spacy") for split in ("train", "dev")}
-    if encoder:
-        overrides["paths.encoder"] = encoder
+    paths = {split: str(corpus / f"{split}.spacy") for split in ("train", "dev")}
     with show_validation_error(config, hint_fill=False):
-        settings = load_config(config, overrides)
+        settings = load_config(config)
+        for name, path in (paths | {"encoder": encoder, "unlabelled": unlabelled}).items():
+            if path and name in settings["paths"]:
+                settings["paths"][name] = path
+        if seed is not None:
+            settings["system"]["seed"] = seed
         print(f"Saved {loop.train(settings, output, Budget(minutes, characters), gpu_id)}")
 
 

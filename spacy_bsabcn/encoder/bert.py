@@ -46,7 +46,7 @@ def build_bert_encoder(
     build = partial(_build_module, frozen_layers=frozen_layers, freeze_embeddings=freeze_embeddings)
     return Model(
         "bsabcn_bert",
-        partial(_forward, window=window),
+        partial(encode_docs, window=window),
         init=partial(_initialize, read=read, window=window, frozen_layers=frozen_layers),
         dims={"nO": None},
         shims=[TorchShim(build, _probe if int8 else None, bfloat16, _RATE_LIMIT)],
@@ -77,7 +77,7 @@ def _initialize(
     model.set_dim("nO", shape["width"])
 
 
-def _forward(
+def encode_docs(
     model: Any, docs: list[Doc], is_train: bool, *, window: int
 ) -> tuple[CharBatch, Callable[[Tensor], list[Doc]]]:
     (shim,) = model.shims

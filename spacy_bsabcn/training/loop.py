@@ -28,9 +28,9 @@ from .checkpoint import Position, load_checkpoint, save_checkpoint
 from .evaluation import evaluate, sample
 from .machine import describe_hardware, keep_freed_memory, use_device
 from .optimizer import AdamW
-from .passages import Passages, read_labels, save_records, to_example
+from .passages import Passages, read_labels, read_records, save_records, to_example
 from .progress import Display
-from .run_folder import RunFolder, fingerprint
+from .run_folder import CORPUS_PATHS, RunFolder, fingerprint
 
 _CHECKPOINT_SECONDS = 180  # and at least at each fifth of a run
 _DEV_SAMPLE_CHARACTERS = 15_000
@@ -77,7 +77,8 @@ def train(
             **asdict(position),
         }
         nlp.meta["size"] = "compact" if is_compact(nlp.config) else "full"
-        nlp.config["paths"].update(train=None, dev=None)  # they mean nothing on another machine
+        for name in nlp.config["paths"].keys() & CORPUS_PATHS:
+            nlp.config["paths"][name] = None  # it means nothing on another machine
         folder.publish(nlp)
     print(f"Trained on {position.characters:,} characters in {position.steps:,} steps.")
     return folder.best
@@ -166,22 +167,28 @@ def default_config(name: str) -> Config:
 
 
 def own_budget(config: Config) -> Budget:
-    training = config.interpolate()["training"]
+    settings = config.interpolate()
+    training = settings["training"]
     characters = training.get("max_steps", 0) * training.get("batcher", {}).get("characters", 0)
+    if (epochs := training.get("max_epochs", 0)) > 0:
+        characters = epochs * Corpus(read_records(settings["paths"]["train"])).characters
     if not characters:
         raise UserError("This config has no length of its own. Give `minutes` or `characters`.")
     return Budget(characters=characters)
 
 
 def is_compact(config: Config) -> bool:
-    encoder = config["components"].get("transformer", {}).get("model", {})
-    return "CompactEncoder" in encoder.get("@architectures", "")
+    return "CompactEncoder" in _encoder_name(config)
+
+
+def _encoder_name(config: Config) -> str:
+    return config["components"].get("transformer", {}).get("model", {}).get("@architectures", "")
 
 
 def _expected_time(config: Config, budget: Budget, gpu_id: int) -> str:
     if budget.minutes:
         return f"{budget}, and about a minute to start and finish"
-    if gpu_id >= 0 or "source" in config["components"].get("transformer", {}) or is_compact(config):
+    if gpu_id >= 0 or "BertEncoder" not in _encoder_name(config):
         return "shown after the first steps"
     minutes = budget.characters / _TYPICAL_SPEED[has_bfloat16(torch.device("cpu"))] / 60
     return f"about {max(1, round(minutes))} min for BERT-base on two cores; measured as it runs"

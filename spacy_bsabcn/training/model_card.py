@@ -29,8 +29,7 @@ On the corpus's {split} split, by character offset. P, R and F1 count exact matc
 
 {source}. {license}
 
-The weights began as those of `{encoder}`, whose terms apply too. They are not under the MIT
-licence of spacy-bsabcn.
+The weights are not under the MIT licence of spacy-bsabcn.{inherited}
 
 ## Training
 
@@ -47,10 +46,12 @@ licence of spacy-bsabcn.
 
 def write_model_card(meta: dict[str, Any], config: Config, scores: dict[str, Any]) -> str:
     settings = config.interpolate()
-    encoder = settings["components"]["transformer"]["model"]
+    components = settings["components"]
+    head = components["ner"]["model"]
+    encoder = components["transformer"]["model"] if "transformer" in components else head["embed"]
     sections = {
         "Encoder": encoder,
-        "Head": settings["components"]["ner"]["model"],
+        "Head": head,
         "Passages": settings["corpora"]["train"],
         "Optimizer": settings["training"]["optimizer"],
     }
@@ -64,6 +65,7 @@ def write_model_card(meta: dict[str, Any], config: Config, scores: dict[str, Any
             f"{origin['model_labelled_characters']:,} model-labelled by that teacher. Pairs of "
             f"characters were counted in {origin['counted_characters']:,}",
         ]
+    bert = origin["encoder"] if origin else encoder.get("name")
     return _TEMPLATE.format(
         name=meta["name"],
         version=meta["version"],
@@ -72,7 +74,7 @@ def write_model_card(meta: dict[str, Any], config: Config, scores: dict[str, Any
         scores=score_table(scores),
         source=meta["sources"][0]["name"],
         license=meta["license"],
-        encoder=origin["encoder"] if origin else encoder["name"],
+        inherited=f" They began as those of `{bert}`, whose terms apply too." if bert else "",
         training="\n".join(lines),
         labels=", ".join(meta["labels"]["ner"]),
     )

@@ -71,7 +71,7 @@ class Passages:
     def _parts(self) -> list[Record]:
         if self.path is None:
             raise UserError("Name the training corpus with --paths.train.")
-        records = read_records(Path(self.path))
+        records = read_records(self.path)
         return [part for record in records for part in cut(record, self.length)]
 
     @cached_property
@@ -122,12 +122,12 @@ def cut(record: Record, length: int) -> list[Record]:
 
 def read_labels(path: Path) -> list[str]:
     """All the labels, since spaCy shows a component only the start of a streamed corpus."""
-    records = read_records(Path(path))
+    records = read_records(path)
     return sorted({entity.label for record in records for entity in record.entities} - {UNKNOWN})
 
 
 def read_records(path: Path) -> list[Record]:
-    files = tuple(file.resolve() for file in files_in(path))
+    files = tuple(file.resolve() for file in files_in(Path(path)))
     return _read_once(files, tuple(file.stat().st_mtime_ns for file in files))
 
 

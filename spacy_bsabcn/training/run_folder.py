@@ -14,11 +14,13 @@ from ..corpus.decoding import files_in
 from ..files import digest, exclusive, read_json, remove, staged
 from .budget import Budget
 
+CORPUS_PATHS = ("train", "dev", "unlabelled")
+
 
 def fingerprint(settings: Config, budget: Budget) -> str:
     """Corpora and a local encoder count by their content, not by where they are."""
     paths = settings["paths"]
-    inputs = [paths["train"], paths["dev"]]
+    inputs = [paths[name] for name in CORPUS_PATHS if paths.get(name)]
     if (encoder := paths.get("encoder")) and Path(encoder).is_dir():
         inputs.append(encoder)
     described = json.dumps([settings, str(budget)], sort_keys=True)

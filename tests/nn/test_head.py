@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from spacy_bsabcn.nn.attention import SelfAttention
+from spacy_bsabcn.nn.baselines import IDCNN, BiLSTM
 from spacy_bsabcn.nn.capsules import Capsules
 from spacy_bsabcn.nn.context import BiGRU
 from spacy_bsabcn.nn.head import Head
@@ -15,6 +16,8 @@ VARIANTS = [
     {"attention_heads": 0},
     {"primary_capsules": 0},
     {"residual": False, "scale_couplings": False, "emission_scale": None},
+    {"context": partial(BiLSTM, hidden_width=4, filters=3)},
+    {"context": partial(IDCNN, width=8, iterations=2)},
 ]
 
 
@@ -25,8 +28,8 @@ def rows():
 
 
 def make_head(n_tags=9, **settings):
-    context = partial(BiGRU, hidden_width=4)
-    return Head(width=8, n_tags=n_tags, rival_tags=9, context=context, **settings)
+    settings = {"context": partial(BiGRU, hidden_width=4), **settings}
+    return Head(width=8, n_tags=n_tags, rival_tags=9, **settings)
 
 
 def squash(vector):
