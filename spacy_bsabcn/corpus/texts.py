@@ -130,9 +130,10 @@ class TextReader:
 
     def _csv_rows(self, lines: Iterator[str], file: str) -> Iterator[Text | BadRecord]:
         header, delimiter, skipped = self._csv_header(lines, file)
-        key = self._text_key(header)
+        key = self._text_key(header) or ""
         csv.field_size_limit(_LONGEST_LINE)
-        rows = csv.reader(lines, delimiter=delimiter, strict=True)
+        spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+        rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
         while True:
             number = skipped + rows.line_num + 1
             place = f"{file}, line {number}"
@@ -145,11 +146,13 @@ class TextReader:
                     raise UserError(f"{place}: a quoted cell is not closed. Mend it.") from None
                 yield BadRecord(file, number, f"{place}: broken quotes in this row ({error}).")
                 continue
+            if not any(map(str.strip, cells)):
+                continue
             fields = {name: cell for name, cell in zip(header, cells, strict=False) if name or cell}
-            if any(map(str.strip, cells[len(header) :])) or (key not in fields and any(cells)):
+            if any(map(str.strip, cells[len(header) :])) or key not in fields:
                 counts = f"{len(cells)} cells, and the header has {len(header)}"
                 yield BadRecord(file, number, f"{place}: this row has {counts}.")
-            elif key is not None and any(map(str.strip, cells)):
+            else:
                 text = Text(fields[key], file, number, fields, key)
                 yield self._undecoded("".join(cells), file, number) or text
 

@@ -8,13 +8,14 @@ from torch.nn.functional import gelu
 
 from ..text.folding import NO_GAP, PARAGRAPH_GAP
 from .attention import SelfAttention
+from .linear import Linear
 from .pairs import PairVectors
 
 _PAIR_WIDTH = 32
 _GAP_GAIN = 10  # lets the gap vectors grow from zero to BERT's scale within a short run
 
 
-class GeluLinear(nn.Linear):
+class GeluLinear(Linear):
     def forward(self, input: Tensor) -> Tensor:
         return gelu(super().forward(input))
 
@@ -25,7 +26,7 @@ class BertLayer(nn.Module):
         self.attention = SelfAttention(width=width, heads=heads)
         self.attention_norm = nn.LayerNorm(width, epsilon)
         self.expand = GeluLinear(width, inner_width)
-        self.contract = nn.Linear(inner_width, width)
+        self.contract = Linear(inner_width, width)
         self.output_norm = nn.LayerNorm(width, epsilon)
 
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:

@@ -94,7 +94,6 @@ def quantize(
     `probe` runs the copy once, on a typical input that must be the same every time.
     """
     replacements: dict[int, Any] = {id(weight): weight for weight in module.parameters()}
-    linear: nn.Linear
     for layer in module.modules():
         if isinstance(layer, BertLayer):
             wide = layer.expand.in_features >= _WIDE

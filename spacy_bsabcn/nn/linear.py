@@ -6,7 +6,7 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-_MANY_ROWS = 512  # fewer would not repay the kernel that oneDNN compiles for each shape
+_MANY_ROWS = 256  # fewer would not repay the kernel that oneDNN compiles for each shape
 
 
 @cache
