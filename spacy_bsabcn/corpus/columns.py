@@ -93,15 +93,17 @@ def _split_tabs(line: str) -> list[str]:
 
 def _split_csv(line: str, delimiter: str) -> list[str]:
     try:
-        return next(csv.reader([line.rstrip(" \t")], delimiter=delimiter), [])
+        return next(
+            csv.reader([line.rstrip(" \t")], delimiter=delimiter, skipinitialspace=True), []
+        )
     except csv.Error:
         return [line]
 
 
 _SPLITS: list[Split] = [
     _split_tabs,
-    _split_blanks,
     *(partial(_split_csv, delimiter=delimiter) for delimiter in ",;|"),
+    _split_blanks,  # last, since it also finds the tags in "林, B-PER"
 ]
 
 

@@ -23,6 +23,8 @@ def parse_tag(tag: str) -> tuple[str, str] | None:
     """The role and the label."""
     if tag.upper() in (_OUTSIDE, _MISSING):
         return tag.upper(), UNKNOWN
+    if not tag.isprintable():
+        return None
     match = _ROLE_FIRST.fullmatch(tag) or _ROLE_LAST.fullmatch(tag)
     return (match["role"].upper(), match["label"]) if match else None
 

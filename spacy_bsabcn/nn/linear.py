@@ -26,4 +26,8 @@ class Linear(nn.Linear):
             or not (input.is_cpu and has_onednn())
         ):
             return super().forward(input)
-        return torch.ops.mkldnn._linear_pointwise(input, self.weight, self.bias, "none", [], "")
+        # oneDNN keeps each kernel, so there are only eight shapes between a size and its double.
+        filler = -len(input) % (1 << len(input).bit_length() - 4)
+        padded = nn.functional.pad(input, (0, 0, 0, filler)) if filler else input
+        output = torch.ops.mkldnn._linear_pointwise(padded, self.weight, self.bias, "none", [], "")
+        return output[: len(input)]

@@ -17,6 +17,7 @@ _TITLE_LINES = 20
 def read_dictionary(path: Path, encoding: str) -> list[dict[str, str]]:
     """A term and its label on each line, parted by a tab, or as a spreadsheet saves them."""
     lines = re.split(r"\r*\n|\r", read_text(path, encoding))
+    lines = ["" if line.startswith("# ") else line for line in lines]
     delimiter = max("\t,; ", key=lambda mark: sum(mark in line.strip() for line in lines))
     rows = [_cells(line, delimiter) for line in lines]
     header_line, columns = _find_header(rows)

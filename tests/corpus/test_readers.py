@@ -128,6 +128,7 @@ def test_nested_spans_are_kept():
         "第一批标注;;\n;;\n句子;字;标签\n1;去;O\n1;苏;B-LOC\n;;\n1;州;I-LOC\n2;好;O",
         "Sentence #,Word,POS,Tag\nSentence: 1,去,v,O\n,苏州,ns,B-LOC\nSentence: 2,好,a,O",
         "Tag,Char,Sentence\nO,去,1\nB-LOC,苏,1\nI-LOC,州,1\nO,好,2",
+        "sentence, char, tag\n1, 去, O\n1, 苏, B-LOC\n1, 州, I-LOC\n2, 好, O",
         "7,去,O\n7,苏,B-LOC\n7,州,I-LOC\n8,好,O",
         '"去","O"\n"苏","B-LOC"\n"州","I-LOC"\n,\n"好","O"',
     ],
@@ -141,6 +142,7 @@ def test_columns_as_people_save_them(content, read):
     [
         ("去 O\n苏 X-LOC", "line 2: expected a tag"),
         ("去 X-LOC\n苏 O", "line 1: expected a tag"),
+        ("去 O\n苏 B-LOC\0", "line 2: expected a tag"),
         ("去 O\n苏 B-", "line 2: expected a tag"),
         ("去\tO\n这是别的内容\n苏\tO", "line 2: expected a token and a tag"),
         ("苏 B-LOC B-ORG\n州 I-LOC I-ORG", "columns 2 and 3 both hold tags"),
