@@ -122,7 +122,8 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
     )
     for name, pipe in nlp.pipeline:  # a sourced head takes its final shape before any checkpoint
         if isinstance(pipe, EntityTagger) and name not in frozen:
-            pipe.set_labels(read_labels(settings["paths"]["train"]))
+            for label in read_labels(settings["paths"]["train"]):
+                pipe.add_label(label)
     dev = sample(Path(settings["paths"]["dev"]), _DEV_SAMPLE_CHARACTERS)
     position = Position()
     if folder.checkpoint.exists():

@@ -1,6 +1,7 @@
 """Training on a user's own labels, from BERT or from a trained pipeline."""
 
 from pathlib import Path
+from typing import Any
 
 from spacy.util import load_config
 from thinc.api import Config
@@ -34,12 +35,12 @@ def train_own_labels(
     if not train.labels:
         raise UserError("The training texts have no entities. Label more texts, or give --dev.")
     _warn_of_mistakes(train, dev)
-    config, compact = default_config("bsabcn"), False
+    config, compact, labels = default_config("bsabcn"), False, train.labels
     if start and (start == "zh_bsabcn" or find_pipeline(start)):
         folder = locate_pipeline(start)
         if compact := is_compact(load_config(folder / "config.cfg")):
             config = default_config("compact")
-        train = _start_from_pipeline(config, folder, train, keep_labels)
+        train, labels = _start_from_pipeline(config, folder, train, keep_labels)
     elif keep_labels:
         raise UserError("--keep-labels needs a trained pipeline, as in --from zh_bsabcn.")
     elif start:
@@ -53,11 +54,18 @@ def train_own_labels(
     batcher["characters"] = batch
     config["training"]["optimizer"]["steps"] = characters // batch
     config["corpora"]["train"].update(_PASSAGES)
-    return train_on(config, train.records, dev.records, output, Budget(minutes), gpu_id)
+    config["initialize"]["components"]["ner"]["labels"] = labels  # part of the run's fingerprint
+
+    def prepare(nlp: Any) -> None:
+        nlp.get_pipe("ner").set_labels(labels)
+
+    return train_on(config, train.records, dev.records, output, Budget(minutes), gpu_id, prepare)
 
 
-def _start_from_pipeline(config: Config, folder: Path, train: Corpus, keep_labels: bool) -> Corpus:
-    """Point the config at the pipeline, and add the labels that it is to keep."""
+def _start_from_pipeline(
+    config: Config, folder: Path, train: Corpus, keep_labels: bool
+) -> tuple[Corpus, list[str]]:
+    """Point the config at the pipeline, and give the data and labels, with those to keep."""
     nlp = load_pipeline(folder, threshold=0.0)
     taggers = our_components(nlp, "bsabcn_ner")
     if len(taggers) != 1:
@@ -77,9 +85,12 @@ def _start_from_pipeline(config: Config, folder: Path, train: Corpus, keep_label
     if unused and keep_labels:
         print(f"Labels kept, model-labelled in your training texts: {listed}", flush=True)
         train = Corpus(list(add_labels(nlp, train.records, unused)))
-    elif unused:
+        if absent := showable(", ".join(sorted(unused - set(train.labels)))):
+            print(f"Warning: your texts have no {absent}, which will fade. Add texts that do.")
+        return train, sorted({*known, *train.labels})
+    if unused:
         print(f"Labels left behind: {listed}. Give --keep-labels to keep them.")
-    return train
+    return train, train.labels
 
 
 def _warn_of_mistakes(train: Corpus, dev: Corpus) -> None:
