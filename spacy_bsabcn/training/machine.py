@@ -33,5 +33,6 @@ def keep_freed_memory() -> None:
 def describe_hardware(gpu_id: int = -1) -> str:
     if gpu_id >= 0 and torch.cuda.is_available():
         return torch.cuda.get_device_name(gpu_id)
+    threads = torch.get_num_threads()
     name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
-    return f"{name}, {torch.get_num_threads()} threads"
+    return f"{name}, {threads} thread" + "s" * (threads > 1)
