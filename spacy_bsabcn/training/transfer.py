@@ -35,7 +35,7 @@ def train_own_labels(
     if not train.labels:
         raise UserError("The training texts have no entities. Label more texts, or give --dev.")
     _warn_of_mistakes(train, dev)
-    config, compact, labels = default_config("bsabcn"), False, train.labels
+    config, compact, labels = default_config("bsabcn"), False, sorted(train.labels)
     if start and (start == "zh_bsabcn" or find_pipeline(start)):
         folder = locate_pipeline(start)
         if compact := is_compact(load_config(folder / "config.cfg")):
@@ -90,7 +90,7 @@ def _start_from_pipeline(
         return train, sorted({*known, *train.labels})
     if unused:
         print(f"Labels left behind: {listed}. Give --keep-labels to keep them.")
-    return train, train.labels
+    return train, sorted(train.labels)
 
 
 def _warn_of_mistakes(train: Corpus, dev: Corpus) -> None:
