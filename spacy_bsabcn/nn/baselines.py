@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
@@ -74,8 +75,9 @@ class Convolution(nn.Module):
         self.linear = nn.Linear(3 * input_width, width)
 
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:
-        positions = torch.cat([torch.arange(length, device=rows.device) for length in lengths])
-        linked = (positions >= self.dilation)[:, None]  # to the row `dilation` before
+        positions = np.arange(len(rows)) - np.repeat(np.cumsum([0, *lengths[:-1]]), lengths)
+        # Whether each row is linked to the one `dilation` before it.
+        linked = torch.as_tensor(positions >= self.dilation, device=rows.device)[:, None]
         before = rows.roll(self.dilation, 0) * linked
         after = (rows * linked).roll(-self.dilation, 0)
         return relu(self.linear(torch.cat([before, rows, after], dim=1)))

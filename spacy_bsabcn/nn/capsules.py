@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from .linear import Linear
 
-# Characters are routed in chunks whose largest tensor has about this many values, to stay in cache.
+# A CPU routes characters in chunks whose largest tensor has this many values, to stay in cache.
 _CHUNK_VALUES = 1 << 19
 
 
@@ -52,7 +52,7 @@ class Capsules(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         chunk = max(32, _CHUNK_VALUES // self.weight[:, 0].numel() // 16 * 16)
-        primary = self.primary(rows).float().split(chunk)
+        primary = self.primary(rows).float().split(len(rows) if rows.is_cuda else chunk)
         with torch.autocast(rows.device.type, enabled=False):
             return torch.cat([self._route(part) for part in primary])
 

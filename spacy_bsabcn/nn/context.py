@@ -1,5 +1,6 @@
 """Context layers: they mix each character's vector with its neighbours'."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,15 +39,34 @@ class BiGRU(ContextLayer):
         self.recurrent_bias = nn.Parameter(torch.zeros(2, 1, 3 * hidden_width))
 
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:
+        order = TimeMajor(lengths)
+        return self.run_fused(rows, order) if rows.is_cuda else self.run_steps(rows, order)
+
+    def run_fused(self, rows: Tensor, order: TimeMajor) -> Tensor:
+        """The same weights in PyTorch's own GRU, which is cuDNN's on a GPU."""
+        inputs = zip(self.input.weight.chunk(2), self.input.bias.chunk(2), strict=True)
+        weights = []
+        for direction, (weight, bias) in enumerate(inputs):
+            recurrent = self.recurrent[direction].T.contiguous()
+            weights += [weight, recurrent, bias, self.recurrent_bias[direction, 0]]
+        places = torch.as_tensor(np.array([order.packing[0], order.unpacking[0]])).to(rows.device)
+        packed, sizes = rows.float().index_select(0, places[0]), torch.tensor(order.step_sizes)
+        state = packed.new_zeros(2, order.step_sizes[0], self.width // 2)
+        with torch.autocast(rows.device.type, enabled=False), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "RNN module weights")  # it copies them: 2 MB
+            learning = torch.is_grad_enabled()
+            states, _ = torch.gru(packed, sizes, state, weights, True, 1, 0.0, learning, True)
+        return states.index_select(0, places[1])
+
+    def run_steps(self, rows: Tensor, order: TimeMajor) -> Tensor:
         hidden_width = self.width // 2
         split = [2 * hidden_width, hidden_width]
-        order = TimeMajor(lengths)
         # Row 2n is character n's input going ahead, and row 2n + 1 going back.
         packing = torch.as_tensor(2 * order.packing + _DIRECTIONS[:, None], device=rows.device)
         # [direction, characters, 3 * hidden]
         inputs = embedding(packing, self.input(rows).float().view(2 * len(rows), -1))
         steps = (part.split(order.step_sizes, dim=1) for part in inputs.split(split, dim=2))
-        state = inputs.new_zeros(2, len(lengths), hidden_width)
+        state = inputs.new_zeros(2, order.step_sizes[0], hidden_width)
         weight, bias = self.recurrent, self.recurrent_bias
         states = []
         with torch.autocast(rows.device.type, enabled=False):

@@ -4,11 +4,12 @@ import pytest
 import torch
 from torch import nn
 
-from spacy_bsabcn.nn.attention import SelfAttention
+from spacy_bsabcn.nn.attention import SelfAttention, attend_each, attend_padded
 from spacy_bsabcn.nn.baselines import IDCNN, BiLSTM
 from spacy_bsabcn.nn.capsules import Capsules
 from spacy_bsabcn.nn.context import BiGRU
 from spacy_bsabcn.nn.head import Head
+from spacy_bsabcn.nn.ragged import TimeMajor
 
 LENGTHS = [3, 7, 7, 1, 5]
 VARIANTS = [
@@ -102,3 +103,24 @@ def test_a_large_batch_predicts_what_training_computes():
 def test_heads_must_divide_the_width():
     with pytest.raises(ValueError, match="3 attention heads"):
         SelfAttention(width=8, heads=3)
+
+
+def assert_same_with_gradients(one, other, weights):
+    torch.testing.assert_close(one, other)
+    gradients = (torch.autograd.grad(output.square().sum(), weights) for output in (one, other))
+    torch.testing.assert_close(*gradients)
+
+
+def test_the_gpus_attention_equals_the_cpus():
+    projected = torch.randn(sum(LENGTHS), 3, 2, 4, requires_grad=True)
+    with torch.inference_mode():  # what prediction caches must serve training too
+        attend_padded(projected, LENGTHS)
+    outputs = attend_padded(projected, LENGTHS), attend_each(projected, LENGTHS)
+    assert_same_with_gradients(*outputs, [projected])
+
+
+def test_the_gpus_gru_equals_the_cpus(rows):
+    gru, order = BiGRU(8, hidden_width=4), TimeMajor(LENGTHS)
+    nn.init.normal_(gru.recurrent_bias)
+    outputs = gru.run_fused(rows, order), gru.run_steps(rows, order)
+    assert_same_with_gradients(*outputs, list(gru.parameters()))
