@@ -1,12 +1,15 @@
 """Training on a user's own labels, from BERT or from a trained pipeline."""
 
+from collections.abc import Iterator
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
 from spacy.util import load_config
 from thinc.api import Config
 
-from ..corpus.records import Corpus, case_warnings
+from ..corpus.records import UNKNOWN, Corpus, Mention, Record, case_warnings
 from ..errors import UserError
 from ..pipeline.loading import find_pipeline, load_pipeline, locate_pipeline, our_components
 from ..text.unicode import showable
@@ -84,13 +87,27 @@ def _start_from_pipeline(
     listed = showable(", ".join(sorted(unused)))
     if unused and keep_labels:
         print(f"Labels kept, model-labelled in your training texts: {listed}", flush=True)
-        train = Corpus(list(add_labels(nlp, train.records, unused)))
+        train = Corpus([*add_labels(nlp, train.records, unused), *_rehearsal(nlp, unused)])
         if absent := showable(", ".join(sorted(unused - set(train.labels)))):
             print(f"Warning: your texts have no {absent}, which will fade. Add texts that do.")
         return train, sorted({*known, *train.labels})
     if unused:
         print(f"Labels left behind: {listed}. Give --keep-labels to keep them.")
     return train, sorted(train.labels)
+
+
+def _rehearsal(nlp: Language, kept: set[str]) -> Iterator[Record]:
+    """General sentences, so that a kept label is practised even if the user's texts lack it.
+
+    All but the kept entities is unknown, since it may hold the user's labels.
+    """
+    lines = resources.files(__package__).joinpath("rehearsal.txt").read_text("utf-8").splitlines()
+    for record in add_labels(nlp, (Record(line, []) for line in lines), kept):
+        edges = [0, *(at for entity in record.entities for at in entity[:2]), len(record.text)]
+        between = zip(edges[::2], edges[1::2], strict=True)
+        unknown = [Mention(start, end, UNKNOWN) for start, end in between if start < end]
+        if record.entities:
+            yield Record(record.text, sorted(record.entities + unknown))
 
 
 def _warn_of_mistakes(train: Corpus, dev: Corpus) -> None:
