@@ -20,7 +20,7 @@ from ..text.windows import split_windows
 from .lanes import count_lanes, map_in_lanes
 from .pretrained import SPECIAL_TOKENS
 from .shim import TorchShim
-from .vectors import CharBatch, CharVectors, Stretch, stretches_of
+from .vectors import CharBatch, CharVectors, Stretch, share_vectors, stretches_of
 
 ReadWeights = Callable[[], tuple[dict[str, Any], dict[str, Tensor]]]
 
@@ -81,8 +81,8 @@ def encode_docs(
     model: Any, docs: list[Doc], is_train: bool, *, window: int
 ) -> tuple[CharBatch, Callable[[Tensor], list[Doc]]]:
     (shim,) = model.shims
-    predict = _Predictor(shim)
-    folded = (fold(_text_of(doc)) for doc in docs)
+    predict = Predictor(shim)
+    folded = (fold(text_of(doc)) for doc in docs)
     texts = [CharVectors(pieces, split_windows(pieces, window), predict) for pieces in folded]
     if not is_train:
         return CharBatch(texts), lambda gradient: []
@@ -94,11 +94,10 @@ def encode_docs(
         shim.backward(vectors, gradient)
         return []
 
-    parts = vectors.detach().split([text.n_rows for text in texts])
-    return CharBatch(list(map(CharVectors.with_vectors, texts, parts))), backprop
+    return CharBatch(share_vectors(texts, vectors.detach())), backprop
 
 
-def _text_of(doc: Doc) -> str:
+def text_of(doc: Doc) -> str:
     """`doc.text`, without making a Token for each character."""
     strings = doc.vocab.strings
     return "".join(
@@ -106,7 +105,7 @@ def _text_of(doc: Doc) -> str:
     )
 
 
-class _Predictor:
+class Predictor:
     """Equal for one shim, so that windows from separate calls of the pipe share a batch."""
 
     def __init__(self, shim: TorchShim) -> None:
@@ -122,7 +121,7 @@ class _Predictor:
         return hash(self.shim)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Predictor) and other.shim is self.shim
+        return isinstance(other, Predictor) and other.shim is self.shim
 
 
 def _share_out(stretches: Sequence[Stretch]) -> list[Sequence[Stretch]]:
@@ -135,7 +134,7 @@ def _share_out(stretches: Sequence[Stretch]) -> list[Sequence[Stretch]]:
 
 def _probe(shim: TorchShim, bert: Bert) -> Tensor:
     windows = split_windows(_PROBE, shim.cfg["shape"]["positions"] - 2)
-    return _encode(shim, bert, stretches_of([CharVectors(_PROBE, windows, _Predictor(shim))]))
+    return _encode(shim, bert, stretches_of([CharVectors(_PROBE, windows, Predictor(shim))]))
 
 
 def _encode(shim: TorchShim, bert: Bert, stretches: Sequence[Stretch]) -> Tensor:

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import torch
 from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..nn.baselines import CharacterTable
 from .bert import ReadWeights, encode_docs
 from .shim import TorchShim
-from .vectors import CharVectors
+from .vectors import BatchGradient, CharVectors
 
 
 def build_table_encoder(read: ReadWeights, window: int) -> Model[list[Doc], list[CharVectors]]:
@@ -37,6 +36,6 @@ def _initialize(model: Any, X: Any = None, Y: Any = None, *, read: ReadWeights) 
 
 def _forward(
     model: Any, docs: list[Doc], is_train: bool, *, window: int
-) -> tuple[list[CharVectors], Callable[[list[CharVectors]], list[Doc]]]:
+) -> tuple[list[CharVectors], Callable[[list[BatchGradient]], list[Doc]]]:
     batch, backprop = encode_docs(model, docs, is_train, window=window)
-    return batch.doc_data, lambda gradients: backprop(torch.cat([g.vectors for g in gradients]))
+    return batch.doc_data, lambda gradients: backprop(gradients[0].tensors[0])

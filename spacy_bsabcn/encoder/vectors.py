@@ -51,9 +51,6 @@ class CharVectors:
     def tensors(self) -> tuple[Tensor]:
         return (self.vectors,)
 
-    def with_vectors(self, vectors: Tensor) -> "CharVectors":
-        return CharVectors(self.pieces, self.windows, vectors)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_message, (_to_message(self),)
 
@@ -74,7 +71,19 @@ class CharBatch:
     doc_data: list[CharVectors]
 
     def unsplit_by_doc(self, gradients: list[list[Tensor]]) -> Tensor:
-        return torch.cat([gradient for (gradient,) in gradients])
+        return gradients[0][0]
+
+
+class BatchGradient(NamedTuple):
+    """One for all Docs, since the `transformer` pipe waits for the GPU at each that it is sent."""
+
+    tensors: list[Any]
+
+
+def share_vectors(texts: Sequence[CharVectors], vectors: Tensor) -> list[CharVectors]:
+    """The same texts, each with its own rows of `vectors`."""
+    parts = vectors.split([text.n_rows for text in texts])
+    return [CharVectors(t.pieces, t.windows, part) for t, part in zip(texts, parts, strict=True)]
 
 
 def stretches_of(texts: Sequence[CharVectors]) -> list[Stretch]:

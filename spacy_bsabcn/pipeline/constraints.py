@@ -7,6 +7,7 @@ import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH, SENT_START
 from spacy.tokens import Doc
 
+from ..encoder.bert import text_of
 from ..errors import UserError
 from ..text.folding import PARAGRAPH_GAP, Bools, Pieces, fold
 from ..text.tags import OUTSIDE, continues, count_tags, stays_open, write_span
@@ -66,7 +67,7 @@ def permitted_tags(layouts: Sequence[Layout], n_tags: int) -> Bools:
 
 def gold_tags(reference: Doc, n_pieces: int, labels: Sequence[str]) -> Bools:
     """[pieces, tags]: the gold tag, or every tag where gold is missing."""
-    pieces = fold(reference.text)
+    pieces = fold(text_of(reference))
     if len(pieces) != n_pieces:
         raise UserError(f"An Example's two Docs differ in their text: {reference.text[:40]!r}")
     tags = np.full(n_pieces, OUTSIDE)

@@ -11,7 +11,7 @@ from thinc.api import Model
 from torch import Tensor
 
 from ..encoder.shim import TorchShim
-from ..encoder.vectors import CharVectors, read_batches
+from ..encoder.vectors import BatchGradient, CharVectors, read_batches, share_vectors
 from ..errors import UserError
 from ..nn.head import Head
 from ..text.folding import Pieces
@@ -74,23 +74,24 @@ def _forward(model: Any, docs: list[Doc], is_train: bool) -> tuple[Emissions, Ca
     pieces = [text.pieces for text in texts]
     if not is_train:
         with shim.predicting() as head:
-            return Emissions(_emit(head, texts, 0.0), pieces), lambda gradient: []
-    leaves = [text.with_vectors(text.vectors.clone().requires_grad_()) for text in texts]
+            return Emissions(emit(head, texts, 0.0), pieces), lambda gradient: []
+    leaf = torch.cat([text.vectors for text in texts if text.n_rows] or [torch.zeros(0, 0)])
+    leaf.grad = torch.zeros_like(leaf.requires_grad_())
     with shim.learning() as head:
-        scores = _emit(head, leaves, model.attrs["dropout_rate"])
+        scores = emit(head, share_vectors(texts, leaf), model.attrs["dropout_rate"])
 
     def backprop(gradient: Tensor) -> Any:
+        # Distillation sets a guide, which adds gradients of its own. Functions are not saved.
+        if guide := model.attrs.get("guide"):
+            d_scores, leaf.grad = guide(texts, scores.detach(), leaf.detach())
+            gradient = gradient + d_scores
         shim.backward(scores, gradient)
-        return backprop_embed([leaf.with_vectors(_gradient(leaf.vectors)) for leaf in leaves])
+        return backprop_embed([BatchGradient([leaf.grad])])
 
     return Emissions(scores.detach(), pieces), backprop
 
 
-def _gradient(leaf: Tensor) -> Tensor:
-    return torch.zeros_like(leaf) if leaf.grad is None else leaf.grad
-
-
-def _emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
+def emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
     """Run the head on every window, and give each piece the emissions of the one that owns it."""
     transitions = head.crf.weight
     scores = transitions.new_empty(sum(len(text.pieces) for text in texts), len(transitions))

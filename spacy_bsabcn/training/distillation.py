@@ -17,6 +17,7 @@ from ..files import read_json
 from ..pipeline.loading import load_pipeline
 from .budget import Budget
 from .checkpoint import named_shims
+from .imitation import imitate
 from .loop import default_config, own_budget, train_on
 from .machine import use_device
 from .teacher import add_labels, label_passages, mix_passages
@@ -24,6 +25,9 @@ from .teacher import add_labels, label_passages, mix_passages
 # Labelling gets this share of a budget in minutes, or reads this share of one in characters.
 _LABELLING_MINUTES, _LABELLING_CHARACTERS = 1 / 4, 1 / 8
 _MOST_PASSES = 30  # over the text, where no budget is given
+# Gold is repeated until it is this share of the model-labelled text, which would drown it.
+_GOLD_SHARE, _MOST_REPEATS = 0.4, 3
+_GPU_BATCHES = 3  # of the config's in one step
 
 
 def distill(
@@ -56,9 +60,9 @@ def distill(
     if not budget:
         most = _MOST_PASSES * (gold.characters + sum(map(len, passages)))
         budget = Budget(characters=min(own_budget(config).characters, most))
-    labelling = Budget(
-        budget.minutes * _LABELLING_MINUTES, math.ceil(budget.characters * _LABELLING_CHARACTERS)
-    )
+    on_gpu = gpu_id >= 0
+    share = 1 if on_gpu else _LABELLING_CHARACTERS
+    labelling = Budget(budget.minutes * _LABELLING_MINUTES, math.ceil(budget.characters * share))
     print(
         f"Teacher: {teacher}\nIt labels text for up to {labelling}, cached in {cache}", flush=True
     )
@@ -71,6 +75,8 @@ def distill(
     def prepare(student: Language) -> None:
         text = "".join([*(record.text for record in gold.records), *passages])
         start_pairs(dict(named_shims(student))["transformer.0"], text)
+        if on_gpu:
+            imitate(student, load_pipeline(teacher))
         student.meta["distillation"] = {
             "teacher": meta.get("training", {}),
             "encoder": encoder,
@@ -80,8 +86,11 @@ def distill(
         }
 
     config = config.merge({"paths": {"encoder": str(teacher)}})
+    if on_gpu:
+        config["training"]["batcher"]["characters"] *= _GPU_BATCHES
     budget = Budget(budget.minutes - labelling.minutes, budget.characters)
-    records = gold.records + labelled.records
+    repeats = round(_GOLD_SHARE * labelled.characters / max(1, gold.characters))
+    records = gold.records * min(max(repeats, 1), _MOST_REPEATS) + labelled.records
     return train_on(config, records, dev.records, output, budget, gpu_id, prepare)
 
 
