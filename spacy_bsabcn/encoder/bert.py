@@ -1,9 +1,8 @@
 """The architecture that the `transformer` component runs: one piece a character, through BERT."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from ..text.windows import split_windows
 from .lanes import count_lanes, map_in_lanes
 from .pretrained import SPECIAL_TOKENS
 from .shim import TorchShim
-from .vectors import CharBatch, CharVectors, Stretch, share_vectors, stretches_of
+from .vectors import CharBatch, CharVectors, Stretch, even_batches, share_vectors, stretches_of
 
 ReadWeights = Callable[[], tuple[dict[str, Any], dict[str, Tensor]]]
 
@@ -115,21 +114,14 @@ class Predictor:
         with self.shim.predicting() as bert:
             if self.shim.module_device.type != "cpu":
                 return _encode(self.shim, bert, stretches)
-            return torch.cat(map_in_lanes(partial(_encode, self.shim, bert), _share_out(stretches)))
+            batches = even_batches(stretches, _PREDICT_ROWS, count_lanes())
+            return torch.cat(map_in_lanes(partial(_encode, self.shim, bert), batches))
 
     def __hash__(self) -> int:
         return hash(self.shim)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Predictor) and other.shim is self.shim
-
-
-def _share_out(stretches: Sequence[Stretch]) -> list[Sequence[Stretch]]:
-    """Batches of about equal size, and as many for each lane."""
-    ends = np.cumsum([stretch.window.length + 2 for stretch in stretches])
-    count = count_lanes() * math.ceil(ends[-1] / count_lanes() / _PREDICT_ROWS)
-    cuts = np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right").tolist()
-    return [stretches[start:end] for start, end in pairwise(cuts) if start < end]
 
 
 def _probe(shim: TorchShim, bert: Bert) -> Tensor:
@@ -140,7 +132,8 @@ def _probe(shim: TorchShim, bert: Bert) -> Tensor:
 def _encode(shim: TorchShim, bert: Bert, stretches: Sequence[Stretch]) -> Tensor:
     """[pieces, width], without the vectors of [CLS] and [SEP]."""
     lengths = [stretch.window.length + 2 for stretch in stretches]
-    filler = -sum(lengths) % _ROW_MULTIPLE
+    device = shim.module_device
+    filler = 0 if device.type == "cuda" else -sum(lengths) % _ROW_MULTIPLE
     ids, positions, gaps = inputs = np.zeros((3, sum(lengths) + filler), dtype=np.int64)
     table = id_table(shim.cfg["characters"])
     for (text, window, _, _), row in zip(stretches, accumulate([0, *lengths]), strict=False):
@@ -149,8 +142,7 @@ def _encode(shim: TorchShim, bert: Bert, stretches: Sequence[Stretch]) -> Tensor
         ids[row + 1 : last] = table.take(text.pieces.codes[window.start : window.end], mode="clip")
         positions[row : last + 1] = np.arange(window.length + 2)
         gaps[row + 2 : last] = text.pieces.gaps[window.start + 1 : window.end]
-    device = shim.module_device
-    rows = bert(*torch.as_tensor(inputs, device=device), lengths + [filler] * (filler > 0))
+    rows = bert(*torch.as_tensor(inputs, device=device), lengths)
     pieces = np.flatnonzero((positions > 0) & (ids != _CLOSING))
     return rows.index_select(0, torch.as_tensor(pieces, device=device)).float()
 

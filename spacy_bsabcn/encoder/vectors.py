@@ -1,8 +1,10 @@
 """What the encoder leaves in `doc._.trf_data`."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +12,6 @@ import srsly
 import torch
 from torch import Tensor
 
-from ..text.batching import batch_by_size
 from ..text.folding import Ints, Pieces
 from ..text.windows import Window
 
@@ -104,8 +105,16 @@ def read_batches(texts: Sequence[CharVectors], rows: int) -> Iterator[tuple[list
         source = stretch.text.source
         by_encoder.setdefault(None if isinstance(source, Tensor) else source, []).append(stretch)
     for encode, stretches in by_encoder.items():
-        for batch in batch_by_size(stretches, rows, lambda stretch: stretch.window.length):
+        for batch in even_batches(stretches, rows):
             yield batch, (encode or _stored)(batch)
+
+
+def even_batches(stretches: Sequence[Stretch], rows: int, multiple: int = 1) -> list[list[Stretch]]:
+    """A `multiple` of batches, of about equal size: a small remainder would cost as many calls."""
+    ends = list(accumulate(stretch.window.length for stretch in stretches))
+    count = multiple * math.ceil(ends[-1] / multiple / rows)
+    cuts = (bisect_right(ends, ends[-1] * number / count) for number in range(count + 1))
+    return [list(stretches[start:end]) for start, end in pairwise(cuts) if start < end]
 
 
 def _stored(stretches: Sequence[Stretch]) -> Tensor:

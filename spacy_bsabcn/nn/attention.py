@@ -27,20 +27,21 @@ class SelfAttention(nn.Module):
 
 
 def attend_each(projected: Tensor, lengths: Sequence[int]) -> Tensor:
-    """[rows, 3, heads, d] to [rows, heads, d].
+    """[rows, 3, heads, d] to [rows, heads, d]. Rows after the last sequence are filler.
 
     Each sequence has its own products, with no padding or mask, so its result is the same to the
     last bit in any batch. Rounding to 8 bits in the next layer would magnify any difference.
     """
     scale, unused = projected.shape[3] ** -0.5, projected.new_zeros(())
     attended = []
-    for sequence in projected.split(list(lengths)):
+    *sequences, filler = projected.split_with_sizes([*lengths, len(projected) - sum(lengths)])
+    for sequence in sequences:
         # each: [heads, length, d]
         query, key, value = sequence.permute(1, 2, 0, 3).contiguous().unbind()
         # On a CPU these plain products beat the fused kernel, threefold in bfloat16 training.
         weights = torch.baddbmm(unused, query, key.mT, beta=0, alpha=scale).softmax(2)
         attended.append(torch.bmm(weights, value).transpose(0, 1))
-    return torch.cat(attended)
+    return torch.cat([*attended, filler[:, 0]])
 
 
 def attend_padded(projected: Tensor, lengths: Sequence[int]) -> Tensor:

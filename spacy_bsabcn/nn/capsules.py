@@ -57,22 +57,22 @@ class Capsules(nn.Module):
             return torch.cat([self._route(part) for part in primary])
 
     def _route(self, primary: Tensor) -> Tensor:
-        transforms, gained = self.weight, self.weight * self.gain
+        transforms = self.weight
         # Characters are the last axis, so that every sum and softmax runs along whole rows.
         # [primary width, primary capsules, characters]
         primary = squash(primary.T.contiguous().view(*self.primary_shape, -1), dim=0)
         n_tags, _, flat_width = transforms.shape
         # Equal couplings make the first round one product. [tags, digit width, characters]
-        inputs = gained.view(-1, flat_width) @ primary.view(flat_width, -1) / self.rival_tags
-        inputs = inputs.view(n_tags, -1, primary.shape[2])
+        inputs = transforms.view(-1, flat_width) @ primary.view(flat_width, -1)
+        inputs = inputs.view(n_tags, -1, primary.shape[2]) * (self.gain / self.rival_tags)
         logits: Tensor | float = 0.0
         for _ in range(self.iterations - 1):
             with torch.no_grad():
                 wanted = torch.bmm(transforms.mT, squash(inputs, dim=1))
                 # [tags, primary capsules, characters]
                 logits = wanted.view(n_tags, *primary.shape).mul_(primary).sum(1).add_(logits)
-                couplings = self._couplings(logits)
-            inputs = torch.bmm(gained, (couplings[:, None] * primary).flatten(1, 2))
+                couplings = self._couplings(logits).mul_(self.gain)
+            inputs = torch.bmm(transforms, (couplings[:, None] * primary).flatten(1, 2))
         squared = inputs.square().sum(1)
         return (squared / (1 + squared)).T
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding
+from torch.nn.functional import embedding, pad
 
 from .linear import Linear
 from .ragged import TimeMajor
@@ -65,16 +65,24 @@ class BiGRU(ContextLayer):
         packing = torch.as_tensor(2 * order.packing + _DIRECTIONS[:, None], device=rows.device)
         # [direction, characters, 3 * hidden]
         inputs = embedding(packing, self.input(rows).float().view(2 * len(rows), -1))
-        steps = (part.split(order.step_sizes, dim=1) for part in inputs.split(split, dim=2))
+        gate_inputs, candidate_inputs = inputs.split(split, dim=2)
+        # All that is added to the recurrent product, so that a step adds nothing itself.
+        addends = pad(gate_inputs, (0, hidden_width)) + self.recurrent_bias
+        steps = (part.split(order.step_sizes, dim=1) for part in (addends, candidate_inputs))
         state = inputs.new_zeros(2, order.step_sizes[0], hidden_width)
-        weight, bias = self.recurrent, self.recurrent_bias
-        states = []
+        weight, learning = self.recurrent, torch.is_grad_enabled()
+        states, mixed, size = [], state, 0
         with torch.autocast(rows.device.type, enabled=False):
-            for gate_input, candidate_input in zip(*steps, strict=True):
-                if gate_input.shape[1] < state.shape[1]:
-                    state = state[:, : gate_input.shape[1]]
-                gates, candidate = torch.baddbmm(bias, state, weight).split_with_sizes(split, 2)
-                reset, update = (gates + gate_input).sigmoid_().chunk(2, 2)
+            for step_size, addend, candidate_input in zip(order.step_sizes, *steps, strict=True):
+                if step_size != size:
+                    state = state[:, :step_size]
+                if learning or step_size != size:
+                    mixed, size = torch.baddbmm(addend, state, weight), step_size
+                    gates, candidate = mixed.split_with_sizes(split, 2)
+                    reset, update = (gates.sigmoid() if learning else gates.sigmoid_()).chunk(2, 2)
+                else:  # a call costs more than its sums, so prediction keeps the tensor and views
+                    torch.baddbmm(addend, state, weight, out=mixed)
+                    gates.sigmoid_()
                 state = torch.addcmul(candidate_input, reset, candidate).tanh_().lerp(state, update)
                 states.append(state)
         unpacking = torch.as_tensor(order.unpacking.T + len(rows) * _DIRECTIONS, device=rows.device)
