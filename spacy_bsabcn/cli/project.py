@@ -63,6 +63,11 @@ def train(
         for name, path in (paths | {"encoder": encoder, "unlabelled": unlabelled}).items():
             if path and name in settings["paths"]:
                 settings["paths"][name] = path
+            elif path and name != "unlabelled":  # which `distill` may be meant for
+                raise UserError(
+                    f"{config} has no `{name}` under [paths], so {path} would not be used. Add "
+                    f"it there, and refer to it as ${{paths.{name}}}, or leave it out."
+                )
         if seed is not None:
             settings["system"]["seed"] = seed
         print(f"Saved {loop.train(settings, output, Budget(minutes, characters), gpu_id)}")

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pytest
 from spacy.util import dot_to_dict, load_config
-from support import ENTITIES, ROOT, TEXT, TINY, tiny_config
+from support import ENTITIES, ROOT, TEXT, TINY, bsabcn, tiny_config
+
+from spacy_bsabcn.errors import UserError
 
 
 def run(python, *arguments, cwd):
@@ -85,6 +87,12 @@ def test_plain_spacy_train_and_evaluate(bert, corpus, tmp_path):
     evaluate = ["evaluate", "out/model-best", corpus / "train.spacy", "--output", "scores.json"]
     run(sys.executable, "-m", "spacy", *evaluate, cwd=tmp_path)
     assert json.loads((tmp_path / "scores.json").read_text("utf-8"))["ents_f"] > 0.8
+
+
+def test_an_encoder_that_a_config_cannot_use_is_refused(corpus, tmp_path):
+    config = ROOT / "configs/baseline.cfg"
+    with pytest.raises(UserError, match="has no `encoder` under"):
+        bsabcn("project", "train", config, corpus, tmp_path, "--encoder", "my_bert")
 
 
 def test_a_mistake_gives_a_message_and_no_traceback(project):
