@@ -35,6 +35,8 @@ def test_it_learns_new_labels_with_no_network(tmp_path):
     nlp = spacy.load(tmp_path / "mine")
     assert nlp.get_pipe("ner").labels == ("LOC", "ORG", "PER", "PRODUCT")
     assert named(nlp("李明远买了星河一号。")) == [("李明远", "PER"), ("星河一号", "PRODUCT")]
+    # The user's texts had neither of these labels.
+    assert named(nlp("他从复旦大学毕业后去了苏州。")) == [("复旦大学", "ORG"), ("苏州", "LOC")]
 
 
 def test_it_is_small_and_states_its_terms():
