@@ -15,7 +15,7 @@ _TEMPLATE = """\
 import spacy
 
 nlp = spacy.load("zh_{name}")
-for ent in nlp(text).ents:
+for ent in nlp("李明远在北京大学读书").ents:
     print(ent.text, ent.label_, ent.start_char, ent.end_char, ent._.confidence)
 ```
 
