@@ -1,5 +1,6 @@
 """Starting vectors for characters, from gensim's word2vec."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from ..errors import UserError
 from ..text.folding import PARAGRAPH_GAP, fold
 from .passages import read_records
 from .teacher import mix_passages
+
+_FEWEST_USES = 2  # of a character that gets a vector
 
 
 def learn_vectors(
@@ -29,7 +32,9 @@ def learn_vectors(
     passages = mix_passages(sources, read_records(dev) if dev else [])
     # A string is a sequence of characters. One worker makes the result repeatable.
     folded = ["".join(map(chr, fold(passage).codes.tolist())) for passage in passages]
-    learnt = Word2Vec(folded, vector_size=width, min_count=2, seed=seed, workers=1).wv
+    if max(Counter("".join(folded)).values(), default=0) < _FEWEST_USES:
+        raise UserError(f"{train} has too little text that is not in dev to learn vectors from.")
+    learnt = Word2Vec(folded, vector_size=width, min_count=_FEWEST_USES, seed=seed, workers=1).wv
     vectors = torch.as_tensor(learnt.vectors)
     vectors = (vectors - vectors.mean(0)) / vectors.std()
     table = torch.cat([torch.zeros(len(SPECIAL_TOKENS), width), vectors])

@@ -7,6 +7,7 @@ from support import ROOT, SAMPLE, TEXT, spans
 
 from spacy_bsabcn.corpus.docbin import write_docbin
 from spacy_bsabcn.corpus.records import Record
+from spacy_bsabcn.errors import UserError
 from spacy_bsabcn.training.budget import Budget
 from spacy_bsabcn.training.checkpoint import named_shims
 from spacy_bsabcn.training.loop import own_budget, train
@@ -72,3 +73,8 @@ def test_vectors_come_from_unlabelled_text_but_not_from_dev(corpus, tmp_path):
     paths = corpus / "train.spacy", tmp_path / "dev.spacy", tmp_path / "more.txt"
     cfg, _ = learn_vectors(*paths, width=8, seed=0)
     assert "蠡" in cfg["characters"] and "鼍" not in cfg["characters"]
+
+
+def test_vectors_need_text_that_is_not_in_dev(corpus):
+    with pytest.raises(UserError, match="too little text"):
+        learn_vectors(corpus / "train.spacy", corpus / "train.spacy", None, width=8, seed=0)
