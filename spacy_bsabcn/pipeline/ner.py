@@ -18,7 +18,7 @@ from ..encoder.shim import TorchShim
 from ..errors import UserError
 from ..nn.crf import as_scores
 from ..nn.decoding import find_entities
-from ..text.tags import OUTSIDE, count_tags, tag_of
+from ..text.tags import count_tags, tags_of
 from .confidence import (
     UNCALIBRATED,
     calibrate,
@@ -99,8 +99,7 @@ class EntityTagger(TrainablePipe):
         """Have these labels and no others, keeping what is known of each."""
         kept = [label for label in self.labels if label in labels]
         if len(kept) < len(self.labels):
-            tags = [tag_of(self.labels.index(label), role) for label in kept for role in range(4)]
-            refit_head(self.model, [OUTSIDE, *tags], count_tags(len(labels)))
+            refit_head(self.model, tags_of(self.labels, kept), count_tags(len(labels)))
             self.cfg["labels"] = kept + [label for label in labels if label not in kept]
         for label in labels:
             self.vocab.strings.add(label)
@@ -170,16 +169,17 @@ class EntityTagger(TrainablePipe):
         scores, pieces = emissions
         if not len(scores):
             return 0.0, torch.zeros_like(scores)
-        allowed = [
+        gold = [
             gold_tags(example.reference, len(text), self.labels)
             for example, text in zip(examples, pieces, strict=True)
         ]
+        allowed, pull = np.concatenate(gold), 0.0
+        if anchor := self.model.attrs.get("anchor"):  # set by --keep-labels, and not saved
+            allowed, pull = anchor(examples, scores, allowed)
         crf, lengths = self._shim.module.crf, [len(text) for text in pieces if len(text)]
-        loss, d_scores, d_transitions = crf.loss(
-            as_scores(scores), np.concatenate(allowed), lengths
-        )
+        loss, d_scores, d_transitions = crf.loss(as_scores(scores), allowed, lengths)
         crf.weight.backward(scores.new_tensor(d_transitions / LOSS_CHARACTERS))
-        return loss, scores.new_tensor(d_scores / LOSS_CHARACTERS)
+        return loss, scores.new_tensor(d_scores / LOSS_CHARACTERS) + pull / LOSS_CHARACTERS
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit confidences to how often they prove right on `examples`, which are held-out data."""

@@ -1,5 +1,7 @@
 """BIOES tags as integers: 0 is O, then B, I, E and S for each label in turn."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from .folding import Bools, Ints
@@ -14,6 +16,11 @@ def count_tags(n_labels: int) -> int:
 
 def tag_of(label: int, role: int) -> int:
     return 1 + 4 * label + role
+
+
+def tags_of(labels: Sequence[str], chosen: Iterable[str]) -> list[int]:
+    """O, and the tags of each chosen label."""
+    return [OUTSIDE, *(tag_of(labels.index(label), role) for label in chosen for role in range(4))]
 
 
 def continues(n_tags: int) -> Bools:

@@ -14,7 +14,7 @@ from ..encoder.shim import has_bfloat16
 from ..encoder.vectors import CharVectors, share_vectors, stretches_of
 from ..pipeline.model import emit
 from ..pipeline.ner import LOSS_CHARACTERS
-from ..text.tags import OUTSIDE, tag_of
+from ..text.tags import tags_of
 
 _TEMPERATURE = 2.0
 _TAG_WEIGHT = 2.0
@@ -25,11 +25,10 @@ _RIDGE = 0.01
 def imitate(student: Language, teacher: Language) -> None:
     """Add to the student's loss its distance from the teacher's emissions and vectors."""
     ner: Any = student.get_pipe("ner")
-    known = teacher.pipe_labels["ner"]
-    tags = [tag_of(known.index(label), role) for label in ner.labels for role in range(4)]
+    tags = tags_of(teacher.pipe_labels["ner"], ner.labels)
     pipes: Any = dict(teacher.pipeline)
     shims = pipes["transformer"].model.shims[0], pipes["ner"].model.shims[0]
-    ner.model.attrs["guide"] = partial(_guide, *shims, [OUTSIDE, *tags])
+    ner.model.attrs["guide"] = partial(_guide, *shims, tags)
 
 
 def _guide(

@@ -1,21 +1,18 @@
 """Training on a user's own labels, from BERT or from a trained pipeline."""
 
-from collections.abc import Iterator
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from spacy.language import Language
 from spacy.util import load_config
 from thinc.api import Config
 
-from ..corpus.records import UNKNOWN, Corpus, Mention, Record, case_warnings
+from ..corpus.records import Corpus, case_warnings
 from ..errors import UserError
 from ..pipeline.loading import find_pipeline, load_pipeline, locate_pipeline, our_components
 from ..text.unicode import showable
 from .budget import Budget
 from .loop import default_config, is_compact, train_on
-from .teacher import add_labels
+from .retention import anchor, rehearsal
 
 _FEWEST_STEPS = 200  # a small budget gets small batches
 _SMALLEST_BATCH = 200
@@ -38,16 +35,18 @@ def train_own_labels(
     if not train.labels:
         raise UserError("The training texts have no entities. Label more texts, or give --dev.")
     _warn_of_mistakes(train, dev)
-    config, compact, labels = default_config("bsabcn"), False, sorted(train.labels)
+    config, compact, own = default_config("bsabcn"), False, set(train.labels)
+    kept: set[str] = set()
     if start and (start == "zh_bsabcn" or find_pipeline(start)):
         folder = locate_pipeline(start)
         if compact := is_compact(load_config(folder / "config.cfg")):
             config = default_config("compact")
-        train, labels = _start_from_pipeline(config, folder, train, keep_labels)
+        train, kept = _start_from_pipeline(config, folder, train, keep_labels)
     elif keep_labels:
         raise UserError("--keep-labels needs a trained pipeline, as in --from zh_bsabcn.")
     elif start:
         config["paths"]["encoder"] = start
+    labels = sorted(own | kept)
     # Little data needs many passes, and much data few: 10 for 50 sentences, 2 for 200,000.
     characters = max(20_000, round(40 * train.characters**0.8)) * (
         _COMPACT_FACTOR if compact else 1
@@ -61,14 +60,16 @@ def train_own_labels(
 
     def prepare(nlp: Any) -> None:
         nlp.get_pipe("ner").set_labels(labels)
+        if kept:
+            anchor(nlp.get_pipe("ner"), load_pipeline(folder), kept)
 
     return train_on(config, train.records, dev.records, output, Budget(minutes), gpu_id, prepare)
 
 
 def _start_from_pipeline(
     config: Config, folder: Path, train: Corpus, keep_labels: bool
-) -> tuple[Corpus, list[str]]:
-    """Point the config at the pipeline, and give the data and labels, with those to keep."""
+) -> tuple[Corpus, set[str]]:
+    """Point the config at the pipeline, and give the data and the labels to keep."""
     nlp = load_pipeline(folder, threshold=0.0)
     taggers = our_components(nlp, "bsabcn_ner")
     if len(taggers) != 1:
@@ -86,28 +87,11 @@ def _start_from_pipeline(
         print(showable(warning))
     listed = showable(", ".join(sorted(unused)))
     if unused and keep_labels:
-        print(f"Labels kept, model-labelled in your training texts: {listed}", flush=True)
-        train = Corpus([*add_labels(nlp, train.records, unused), *_rehearsal(nlp, unused)])
-        if absent := showable(", ".join(sorted(unused - set(train.labels)))):
-            print(f"Warning: your texts have no {absent}, which will fade. Add texts that do.")
-        return train, sorted({*known, *train.labels})
+        print(f"Labels kept: {listed}", flush=True)
+        return Corpus([*train.records, *rehearsal(nlp, unused, train.characters)]), unused
     if unused:
         print(f"Labels left behind: {listed}. Give --keep-labels to keep them.")
-    return train, sorted(train.labels)
-
-
-def _rehearsal(nlp: Language, kept: set[str]) -> Iterator[Record]:
-    """General sentences, so that a kept label is practised even if the user's texts lack it.
-
-    All but the kept entities is unknown, since it may hold the user's labels.
-    """
-    lines = resources.files(__package__).joinpath("rehearsal.txt").read_text("utf-8").splitlines()
-    for record in add_labels(nlp, (Record(line, []) for line in lines), kept):
-        edges = [0, *(at for entity in record.entities for at in entity[:2]), len(record.text)]
-        between = zip(edges[::2], edges[1::2], strict=True)
-        unknown = [Mention(start, end, UNKNOWN) for start, end in between if start < end]
-        if record.entities:
-            yield Record(record.text, sorted(record.entities + unknown))
+    return train, set()
 
 
 def _warn_of_mistakes(train: Corpus, dev: Corpus) -> None:
