@@ -22,10 +22,8 @@ bench: $(VENV)/.installed-bench
 accuracy: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.robustness $(MODEL) $(ARGS)
 
-# torch comes first and pinned: it is the tested version, and one already there is kept.
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q torch==2.13.0
 	$(BIN)/python -m pip install -q -e . ./pretrained
 	touch $@
 

@@ -55,7 +55,7 @@ class Checks:
     def f1(self, gold: list[Record], docs: list[Doc] | None = None) -> str:
         docs = docs or list(self.nlp.pipe(record.text for record in gold))
         references = (to_doc(record, self.nlp.vocab) for record in gold)
-        return f"{100 * score_entities(map(Example, docs, references))['ents_f']:.2f}"
+        return f"{100 * score_entities(map(Example, docs, references, strict=True))['ents_f']:.2f}"
 
     def check_clean(self) -> Iterator[tuple[str, str]]:
         yield "F1, clean sentences", self.f1(self.dev, self.clean)

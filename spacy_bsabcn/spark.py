@@ -47,7 +47,7 @@ def with_entities(
 
 
 @lru_cache(maxsize=2)
-def _load(model: str, threshold: float | None, threads: int) -> "Language":
+def _load(model: str, threshold: float | None, threads: int) -> Language:
     """Once in each worker, which takes only the cores that Spark gives a task."""
     import torch
 
@@ -57,7 +57,7 @@ def _load(model: str, threshold: float | None, threads: int) -> "Language":
     return load_tagger(model, threshold)
 
 
-def _entities(nlp: "Language", texts: list[Any]) -> list[Any]:
+def _entities(nlp: Language, texts: list[Any]) -> list[Any]:
     from .tagging.tagger import BATCH_CHARACTERS, find_entities
 
     rows = [

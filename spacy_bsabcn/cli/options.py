@@ -32,7 +32,7 @@ Minutes = Annotated[float, Option(min=0, help="A budget, into which the schedule
 GpuId = Annotated[int, Option(help="A CUDA device, or -1 for the CPU.")]
 
 
-def read_labelled(path: Path, encoding: str, offsets: Unit | None, quiet: bool = False) -> "Corpus":
+def read_labelled(path: Path, encoding: str, offsets: Unit | None, quiet: bool = False) -> Corpus:
     """Read labelled text and show its summary, on standard error if `quiet`."""
     from ..corpus.reading import ReadOptions, read_corpus
 
@@ -43,8 +43,8 @@ def read_labelled(path: Path, encoding: str, offsets: Unit | None, quiet: bool =
 
 
 def split_for_training(
-    corpus: "Corpus", dev: Path | None, encoding: str, offsets: Unit | None
-) -> tuple["Corpus", "Corpus"]:
+    corpus: Corpus, dev: Path | None, encoding: str, offsets: Unit | None
+) -> tuple[Corpus, Corpus]:
     from ..corpus.splits import hold_out
 
     if dev:
@@ -54,7 +54,7 @@ def split_for_training(
     return train, held_out
 
 
-def show_result(output: Path, train: "Corpus", dev: "Corpus") -> None:
+def show_result(output: Path, train: Corpus, dev: Corpus) -> None:
     """Only the labels of the data are scored, though the pipeline may have kept others."""
     from ..pipeline.loading import load_pipeline
     from ..training.evaluation import evaluate, score_table

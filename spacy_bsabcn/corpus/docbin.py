@@ -45,5 +45,5 @@ def write_docbin(records: Iterable[Record], path: Path) -> None:
 def read_docbin(path: Path) -> list[Record]:
     try:
         return list(map(from_doc, DocBin().from_disk(path).get_docs(Vocab())))
-    except (ValueError, KeyError, TypeError, IndexError, zlib.error):
+    except ValueError, KeyError, TypeError, IndexError, zlib.error:
         raise UserError(f"{path} is not a whole DocBin file. Convert it again.") from None

@@ -22,7 +22,7 @@ class Source:
     local: Path | None = None  # a user's own copy: nothing is downloaded or written there
 
     @classmethod
-    def named(cls, name: str, assets: Path, local: Path | None = None) -> "Source":
+    def named(cls, name: str, assets: Path, local: Path | None = None) -> Source:
         known = sorted(path.stem for path in assets.glob("*.json") if "_split" not in path.stem)
         if name not in known:
             raise UserError(f"There is no corpus '{name}'. Choose one of: {', '.join(known)}.")

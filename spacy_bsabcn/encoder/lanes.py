@@ -9,12 +9,8 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import torch
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_LANES = 4  # more would queue for Python's lock
 
@@ -24,7 +20,9 @@ def count_lanes() -> int:
     return max(lanes for lanes in range(1, _MOST_LANES + 1) if threads % lanes == 0)
 
 
-def map_in_lanes(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def map_in_lanes[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
     """In order, and without gradients."""
     function = torch.inference_mode()(function)
     if len(items) == 1 or count_lanes() == 1:

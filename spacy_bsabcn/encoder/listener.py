@@ -27,7 +27,8 @@ def _forward(
 ) -> tuple[list[CharVectors], Callable[..., Any]]:
     if is_train and listener._outputs is not None:
         listener.verify_inputs(docs)
-        return list(map(_checked, docs, listener._outputs)), listener.backprop_and_clear
+        texts = list(map(_checked, docs, listener._outputs, strict=True))
+        return texts, listener.backprop_and_clear
     return [_checked(doc, doc.user_data.get(ENCODER_OUTPUT)) for doc in docs], lambda _: []
 
 

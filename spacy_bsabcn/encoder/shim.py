@@ -27,7 +27,7 @@ _deriving = threading.Lock()
 class ModuleOptimizer(Protocol):
     """An optimizer that updates a whole module at once."""
 
-    def step_module(self, shim: "TorchShim") -> None: ...
+    def step_module(self, shim: TorchShim) -> None: ...
 
 
 class TorchShim(PyTorchShim):
@@ -39,7 +39,7 @@ class TorchShim(PyTorchShim):
     def __init__(
         self,
         build: Callable[[dict[str, Any]], nn.Module],
-        int8_probe: Callable[["TorchShim", Any], object] | None = None,
+        int8_probe: Callable[[TorchShim, Any], object] | None = None,
         bfloat16: bool = False,
         rate_limit: float = math.inf,
     ) -> None:
@@ -146,7 +146,7 @@ class TorchShim(PyTorchShim):
             weights = safetensors.torch.save({name: _narrowest(x) for name, x in state.items()})
         return srsly.msgpack_dumps({"format": FORMAT_VERSION, "cfg": self.cfg, "weights": weights})
 
-    def from_bytes(self, bytes_data: bytes) -> "TorchShim":
+    def from_bytes(self, bytes_data: bytes) -> TorchShim:
         saved = srsly.msgpack_loads(bytes_data)
         check_format(saved["format"], "pipeline")
         if saved["weights"] is not None:

@@ -72,7 +72,7 @@ class Head(nn.Module):
         return emissions if self.log_scale is None else emissions * self.log_scale.exp()
 
     @torch.no_grad()
-    def inherit(self, other: "Head", tags: Sequence[int]) -> None:
+    def inherit(self, other: Head, tags: Sequence[int]) -> None:
         """Take another head's weights, with its `tags` as the first. The rest start out silent."""
         self.output.weight.mul_(0.1)
         if isinstance(self.output, nn.Linear):

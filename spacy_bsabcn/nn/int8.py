@@ -7,14 +7,12 @@ batch.
 import copy
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from .bert import BertLayer, GeluLinear
-
-Module = TypeVar("Module", bound=nn.Module)
 
 _WIDE = 512  # narrower attention gains less from bfloat16 than its kernels take to compile
 _ZERO_POINT = 128
@@ -86,7 +84,7 @@ class ChannelScaledLinear(nn.Module):
         return self._product((rows * self._scales).clamp_(-127, 127), *self._finish)
 
 
-def quantize(
+def quantize[Module: nn.Module](
     module: Module, probe: Callable[[Module], object], attention_dtype: torch.dtype
 ) -> Module:
     """A copy of `module` whose BERT layers multiply in 8 bits. It shares all other weights.

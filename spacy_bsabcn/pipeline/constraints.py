@@ -72,7 +72,7 @@ def gold_tags(reference: Doc, n_pieces: int, labels: Sequence[str]) -> Bools:
         raise UserError(f"An Example's two Docs differ in their text: {reference.text[:40]!r}")
     tags = np.full(n_pieces, OUTSIDE)
     for entity in reference.ents:
-        start, end = np.searchsorted(pieces.starts, [entity.start_char, entity.end_char])
+        start, end = pieces.starts.searchsorted([entity.start_char, entity.end_char]).tolist()
         if start < end:
             write_span(tags, start, end, labels.index(entity.label_))
     allowed = tags[:, None] == np.arange(count_tags(len(labels)))

@@ -128,7 +128,7 @@ class EntityTagger(TrainablePipe):
             for text in self.model.layers[0].predict(docs):
                 text.vectors  # noqa: B018  (reading them keeps them)
         scores, pieces = self.model.predict(docs)
-        layouts = list(map(read_layout, docs, pieces))
+        layouts = list(map(read_layout, docs, pieces, strict=True))
         lengths = [len(text) for text in pieces]
         allowed = permitted_tags(layouts, scores.shape[1])
         found = find_entities(self._shim.module.crf, as_scores(scores), allowed, lengths)

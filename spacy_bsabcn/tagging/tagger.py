@@ -37,7 +37,7 @@ def load_tagger(
 
 def find_entities(nlp: Language, texts: Sequence[str]) -> list[list[Entity]]:
     docs = nlp.pipe(texts, batch_size=max(1, len(texts)))
-    return list(map(_entities, docs, texts))
+    return list(map(_entities, docs, texts, strict=True))
 
 
 def _entities(doc: Doc, text: str) -> list[Entity]:

@@ -1,12 +1,9 @@
 """Grouping by total size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def batch_by_size(
+def batch_by_size[Item](
     items: Iterable[Item], limit: int, size: Callable[[Item], int]
 ) -> Iterator[list[Item]]:
     """Group neighbours up to `limit`. A larger item goes alone, and is never dropped."""

@@ -41,5 +41,5 @@ def _is_ours(folder: Path) -> bool:
         return (
             parts <= _SAVED_PARTS and "fingerprint" in read_json(folder / "meta.json")["training"]
         )
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return False

@@ -57,7 +57,10 @@ def score_table(scores: dict[str, Any]) -> str:
     """In Markdown, which also reads well in a terminal."""
     rows = [list(map(showable, row)) for row in score_rows(scores)]
     first, *others = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
-    lines = [[set_cell_size(label, first), *map(str.rjust, rest, others)] for label, *rest in rows]
+    lines = [
+        [set_cell_size(label, first), *map(str.rjust, rest, others, strict=True)]
+        for label, *rest in rows
+    ]
     lines.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in others)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

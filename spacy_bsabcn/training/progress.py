@@ -20,7 +20,7 @@ class Display:
         self._task = self._bar.add_task("", total=1)
         self._logged = -float(_LOG_SECONDS)
 
-    def __enter__(self) -> "Display":
+    def __enter__(self) -> Display:
         self._bar.start()
         return self
 

@@ -24,7 +24,10 @@ def learn_vectors(
     try:
         from gensim.models import Word2Vec
     except ImportError:
-        raise UserError('This config needs gensim. Run `pip install ".[paper]"`.') from None
+        raise UserError(
+            "This config needs gensim. PyPI has no build of gensim 4.4 for this Python, so run "
+            "`conda install -c conda-forge gensim`."
+        ) from None
     if train is None:
         raise UserError("Name the training corpus with --paths.train.")
     sources = texts_by_file(Path(unlabelled)) if unlabelled else []

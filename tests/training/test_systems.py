@@ -1,5 +1,11 @@
 """The configs of the paper's systems."""
 
+import sys
+from collections import Counter
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 import spacy
 from spacy.util import dict_to_dot, load_config
@@ -15,6 +21,19 @@ from spacy_bsabcn.training.word2vec import learn_vectors
 
 CONFIGS = {path.stem: path for path in sorted((ROOT / "configs").glob("*.cfg"))}
 HEAD = "components.ner.model."
+
+
+def random_vectors(sentences, vector_size, min_count, seed, workers):
+    keys = [key for key, uses in Counter("".join(sentences)).items() if uses >= min_count]
+    vectors = np.random.default_rng(seed).random((len(keys), vector_size), np.float32)
+    return SimpleNamespace(wv=SimpleNamespace(index_to_key=keys, vectors=vectors))
+
+
+@pytest.fixture(autouse=True)
+def gensim_or_a_stand_in(monkeypatch):
+    """pip cannot build gensim for Python 3.14. Our own code is tested either way."""
+    if not find_spec("gensim"):
+        monkeypatch.setitem(sys.modules, "gensim.models", SimpleNamespace(Word2Vec=random_vectors))
 
 
 def settings(name):
