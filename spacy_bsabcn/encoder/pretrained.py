@@ -27,8 +27,10 @@ def read_pretrained(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     from transformers.utils import logging
 
     local = is_local(name)
-    verbosity = logging.get_verbosity()
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()  # it would report the unused pretraining head
+    if local:  # only a download is worth a bar
+        logging.disable_progress_bar()
     try:
         config = AutoConfig.from_pretrained(name, local_files_only=local)
         _check_architecture(name, config)
@@ -50,6 +52,8 @@ def read_pretrained(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
         raise _cannot_load(name, error) from error
     finally:
         logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
     characters = sorted(token for token in tokens if len(token) == 1)
     kept = [tokens[token] for token in (*SPECIAL_TOKENS, *characters)]
     shape = {
