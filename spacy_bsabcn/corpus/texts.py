@@ -10,6 +10,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -24,7 +25,12 @@ from .records import LONGEST_TEXT
 
 STANDARD_INPUT = Path("-")
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+_OPENERS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".xz": lzma.open,
+    ".bz2": bz2.open,
+    ".zst": zstd.open,
+}
 _KINDS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "csv"}
 _LONGEST_LINE = 16 * LONGEST_TEXT  # room for escapes and other fields
 _TITLE_LINES = 20
@@ -82,7 +88,7 @@ class TextReader:
                 yield io.TextIOWrapper(binary, codec(self.encoding), "surrogateescape", newline="")
             except UnicodeError:
                 raise wrong_encoding(str(path), self.encoding) from None
-            except (EOFError, lzma.LZMAError, gzip.BadGzipFile, zlib.error) as error:
+            except (EOFError, OSError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
                 raise UserError(f"{path} is damaged ({error}). Copy it again.") from None
 
     def _kind_of_content(self, first_line: str) -> str:
