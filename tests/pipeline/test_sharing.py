@@ -44,9 +44,7 @@ def test_threads_share_one_pipeline(nlp):
     assert_same(docs, list(nlp.pipe(TEXTS * 4)))
 
 
-@pytest.mark.parametrize(
-    "method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
-)
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_two_processes(nlp, method, monkeypatch):
     monkeypatch.setattr("spacy.language.mp", multiprocessing.get_context(method))
     nlp.resume_training()
