@@ -61,7 +61,7 @@ def settle(drafts: list[Draft], unit: str | None, notes: Notes) -> list[Record]:
         check_length(draft.text, draft.place)
     reading = _choose(drafts, unit)
     if reading != Reading():
-        notes.add(f"files in whose offsets {reading.describe()}")
+        notes.add(f"file(s) with other offsets: {reading.describe()}")
     records = []
     for draft in drafts:
         spans = []
