@@ -9,11 +9,12 @@ MODEL ?= zh_bsabcn
 demo: $(VENV)/.installed
 	$(BIN)/bsabcn tag --format text --text 李明远在北京大学读书。 --text 許婉婷下週從臺北飛往新加坡。
 
+# The two test workers share the cores, so idle threads must sleep.
 test: $(VENV)/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q -n 2 --dist worksteal
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)
