@@ -5,8 +5,9 @@ import sys
 import pytest
 import torch
 
+from spacy_bsabcn.encoder.shim import has_bfloat16
 from spacy_bsabcn.nn.bert import BertLayer
-from spacy_bsabcn.nn.int8 import ChannelScaledLinear, quantize
+from spacy_bsabcn.nn.int8 import ChannelScaledLinear, _weight_limit, quantize
 from spacy_bsabcn.nn.linear import has_onednn
 
 pytestmark = pytest.mark.skipif(not has_onednn(), reason="this processor runs float32")
@@ -15,6 +16,8 @@ pytestmark = pytest.mark.skipif(not has_onednn(), reason="this processor runs fl
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @torch.inference_mode()
 def test_int8_is_close_to_float32_and_the_same_in_any_batch(dtype):
+    if dtype == torch.bfloat16 and not has_bfloat16(torch.device("cpu")):
+        pytest.skip("this processor never uses bfloat16")
     torch.manual_seed(0)
     layer = BertLayer(width=768, heads=12, inner_width=3072, epsilon=1e-12)
     lengths = [37, 37, 130, 3, 61]
@@ -34,7 +37,7 @@ def test_outlier_channels_do_not_drown_the_rest():
     linear.weight[:, 7] *= 0.05
     rows = torch.randn(80, 256)
     rows[:, 7] *= 60
-    error = ChannelScaledLinear(linear, 127, torch.float32)(rows) - linear(rows)
+    error = ChannelScaledLinear(linear, _weight_limit(), torch.float32)(rows) - linear(rows)
     assert error.norm() / linear(rows).norm() < 0.02
 
 
