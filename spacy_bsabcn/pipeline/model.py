@@ -10,13 +10,22 @@ from spacy.tokens import Doc
 from thinc.api import Model
 from torch import Tensor
 
+from ..encoder.lanes import count_lanes, map_in_lanes
 from ..encoder.shim import TorchShim
-from ..encoder.vectors import BatchGradient, CharVectors, read_batches, share_vectors
+from ..encoder.vectors import (
+    BatchGradient,
+    CharVectors,
+    Stretch,
+    even_batches,
+    read_batches,
+    share_vectors,
+)
 from ..errors import UserError
 from ..nn.head import Head
 from ..text.folding import Pieces
 
 _HEAD_ROWS = 8192  # many windows share each step of the recurrence
+_LANE_ROWS = 2048  # fewer are mostly small steps, which would queue for Python's lock
 
 
 class Emissions(NamedTuple):
@@ -97,7 +106,7 @@ def emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
     scores = transitions.new_empty(sum(len(text.pieces) for text in texts), len(transitions))
     for stretches, vectors in read_batches(texts, _HEAD_ROWS):
         windows = [stretch.window for stretch in stretches]
-        emissions = head(vectors.to(scores.device), [window.length for window in windows], drop)
+        emissions = _run_head(head, vectors.to(scores.device), stretches, drop)
         start, end, own_start, own_end = np.array(windows).T
         window = np.repeat(np.arange(len(windows)), end - start)
         piece = np.arange(len(window)) + (end - np.cumsum(end - start))[window]
@@ -105,3 +114,14 @@ def emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
         target = piece + np.array([stretch.text_piece for stretch in stretches])[window]
         scores[target[owned]] = emissions[owned]
     return scores
+
+
+def _run_head(head: Head, vectors: Tensor, stretches: list[Stretch], drop: float) -> Tensor:
+    def run(job: tuple[Tensor, list[int]]) -> Tensor:
+        return head(*job, drop)
+
+    in_lanes = vectors.is_cpu and len(vectors) >= _LANE_ROWS and not torch.is_grad_enabled()
+    shares = even_batches(stretches, len(vectors), count_lanes()) if in_lanes else [stretches]
+    lengths = [[stretch.window.length for stretch in share] for share in shares]
+    jobs = list(zip(vectors.split(list(map(sum, lengths))), lengths, strict=True))
+    return torch.cat(map_in_lanes(run, jobs)) if in_lanes else run(*jobs)

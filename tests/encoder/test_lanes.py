@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from support import TEXT
+from support import TEXT, spans
 
 from spacy_bsabcn.encoder.lanes import map_in_lanes
 
@@ -30,3 +30,11 @@ def test_vectors_do_not_depend_on_the_threads(nlp, set_threads):
         return nlp(TEXT * 60, disable=["ner"])._.trf_data.vectors
 
     assert torch.equal(vectors(1), vectors(2))
+
+
+def test_entities_do_not_depend_on_the_threads(nlp, set_threads):
+    def entities(threads):
+        set_threads(threads)
+        return [spans(doc) for doc in nlp.pipe(TEXT * n for n in range(1, 30))]
+
+    assert entities(1) == entities(2) == [spans(nlp(TEXT * n)) for n in range(1, 30)]
