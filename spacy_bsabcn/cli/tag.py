@@ -74,7 +74,7 @@ def tag(
     job = Job(readable, text or [], reader, model, threshold, dictionary, form, skip_bad)
     if output:
         place = job.to_file(output, resume=resume, overwrite=overwrite)
-        _say(f"Tagged {place.records - place.bad_records:,} texts into {output}")
+        _say(f"Tagged {place.records - place.bad_records:,} text(s) into {output}")
     else:
         place = job.to_stream(sys.stdout.buffer, sys.stderr.buffer)
     if place.bad_records:

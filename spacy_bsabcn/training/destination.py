@@ -24,7 +24,13 @@ def deliver(output: Path, overwrite: bool, run: Callable[[Path], Path]) -> None:
     target = output.resolve()
     work = target.with_name(f".{target.name}.training")
     with exclusive(work):
-        model = run(work / "run")
+        try:
+            model = run(work / "run")
+        except UserError:
+            # With nothing to resume, the folder would only hide a copy of the user's texts.
+            if not [*work.glob("run/checkpoint-*"), *work.glob("run/model-*")]:
+                remove(work / "run")
+            raise
         check_destination(output, [], overwrite)  # it may have changed in the meantime
         if target.exists():
             remove(work / "replaced")

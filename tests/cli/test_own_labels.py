@@ -58,6 +58,12 @@ def test_train_from_a_bert(bert, tmp_path, capsys):
         bsabcn(*arguments, "--overwrite")
 
 
+def test_a_run_that_cannot_start_leaves_no_copy_of_the_texts(tmp_path):
+    with pytest.raises(UserError, match="Cannot load the encoder"):
+        bsabcn("train", TRAIN, "--from", "no-such-bert", "--output", tmp_path / "model")
+    assert not any(path.is_file() and path.stat().st_size for path in tmp_path.rglob("*"))
+
+
 def test_old_labels_are_left_behind_or_kept(trained_path, jobs, tmp_path, capsys):
     arguments = ["train", jobs, "--dev", jobs, "--from", trained_path, "--output"]
     bsabcn(*arguments, tmp_path / "alone")
