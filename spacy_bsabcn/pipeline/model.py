@@ -112,7 +112,7 @@ def emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
         piece = np.arange(len(window)) + (end - np.cumsum(end - start))[window]
         owned = np.flatnonzero((piece >= own_start[window]) & (piece < own_end[window]))
         target = piece + np.array([stretch.text_piece for stretch in stretches])[window]
-        scores[target[owned]] = emissions[owned]
+        scores[target[owned]] = emissions[torch.from_numpy(owned)]
     return scores
 
 
