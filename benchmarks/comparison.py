@@ -55,9 +55,11 @@ def draw(results, path):
         point = row["characters/s"], row["MSRA test F1"]
         axes.scatter(*point, color="#777" if "_web_" in name else "#0b62b8")
         axes.annotate(name, point, (0, -14), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlim=(1500, 1e5), ylim=(60, 100), ylabel="F1 on MSRA test")
+    axes.set(xscale="log", xlim=(1000, 5e4), ylim=(60, 100), ylabel="F1 on MSRA test")
     axes.set_xlabel("Characters a second, on two cores")
-    axes.set_xticks([2000, 5000, 10_000, 20_000, 50_000], ["2k", "5k", "10k", "20k", "50k"])
+    axes.set_xticks(
+        [1000, 2000, 5000, 10_000, 20_000, 50_000], ["1k", "2k", "5k", "10k", "20k", "50k"]
+    )
     axes.grid(color="#e4e4e4")
     axes.set_axisbelow(True)
     figure.savefig(path, dpi=110)

@@ -35,7 +35,7 @@ from .run_folder import CORPUS_PATHS, RunFolder, fingerprint
 _CHECKPOINT_SECONDS = 180  # and at least at each fifth of a run
 _DEV_SAMPLE_CHARACTERS = 15_000
 # Characters a second for BERT-base on two cores, for a first guess at a run's length.
-_TYPICAL_SPEED = {True: 1000, False: 250}
+_TYPICAL_SPEED = {True: 750, False: 350}
 
 
 def train(
