@@ -83,24 +83,20 @@ def _forward(model: Any, docs: list[Doc], is_train: bool) -> tuple[Emissions, Ca
     pieces = [text.pieces for text in texts]
     if not is_train:
         with shim.predicting() as head:
-            return Emissions(emit(head, texts, 0.0), pieces), lambda gradient: []
+            return Emissions(_emit(head, texts, 0.0), pieces), lambda gradient: []
     leaf = torch.cat([text.vectors for text in texts if text.n_rows] or [torch.zeros(0, 0)])
     leaf.grad = torch.zeros_like(leaf.requires_grad_())
     with shim.learning() as head:
-        scores = emit(head, share_vectors(texts, leaf), model.attrs["dropout_rate"])
+        scores = _emit(head, share_vectors(texts, leaf), model.attrs["dropout_rate"])
 
     def backprop(gradient: Tensor) -> Any:
-        # Distillation sets a guide, which adds gradients of its own. Functions are not saved.
-        if guide := model.attrs.get("guide"):
-            d_scores, leaf.grad = guide(texts, scores.detach(), leaf.detach())
-            gradient = gradient + d_scores
         shim.backward(scores, gradient)
         return backprop_embed([BatchGradient([leaf.grad])])
 
     return Emissions(scores.detach(), pieces), backprop
 
 
-def emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
+def _emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
     """Run the head on every window, and give each piece the emissions of the one that owns it."""
     transitions = head.crf.weight
     scores = transitions.new_empty(sum(len(text.pieces) for text in texts), len(transitions))

@@ -32,7 +32,7 @@ from .model import Emissions, grow_head, refit_head, start_head
 from .scoring import compare
 
 # Gradients are averaged as if every batch had this many characters.
-LOSS_CHARACTERS = 1000
+_LOSS_CHARACTERS = 1000
 
 
 class Prediction(NamedTuple):
@@ -178,8 +178,8 @@ class EntityTagger(TrainablePipe):
             allowed, pull = anchor(examples, scores, allowed)
         crf, lengths = self._shim.module.crf, [len(text) for text in pieces if len(text)]
         loss, d_scores, d_transitions = crf.loss(as_scores(scores), allowed, lengths)
-        crf.weight.backward(scores.new_tensor(d_transitions / LOSS_CHARACTERS))
-        return loss, scores.new_tensor(d_scores / LOSS_CHARACTERS) + pull / LOSS_CHARACTERS
+        crf.weight.backward(scores.new_tensor(d_transitions / _LOSS_CHARACTERS))
+        return loss, scores.new_tensor(d_scores / _LOSS_CHARACTERS) + pull / _LOSS_CHARACTERS
 
     def calibrate(self, examples: Sequence[Example], nlp: Language) -> None:
         """Fit confidences to how often they prove right on `examples`, which are held-out data."""

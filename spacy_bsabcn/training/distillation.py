@@ -17,7 +17,6 @@ from ..files import read_json
 from ..pipeline.loading import load_pipeline
 from .budget import Budget
 from .checkpoint import named_shims
-from .imitation import imitate
 from .loop import default_config, own_budget, train_on
 from .machine import use_device
 from .teacher import add_labels, label_passages, mix_passages
@@ -27,7 +26,6 @@ _LABELLING_MINUTES, _LABELLING_CHARACTERS = 1 / 4, 1 / 8
 _MOST_PASSES = 30  # over the text, where no budget is given
 # Gold is repeated until it is this share of the model-labelled text, which would drown it.
 _GOLD_SHARE, _MOST_REPEATS = 0.4, 3
-_GPU_BATCHES = 3  # of the config's in one step
 
 
 def distill(
@@ -60,8 +58,7 @@ def distill(
     if not budget:
         most = _MOST_PASSES * (gold.characters + sum(map(len, passages)))
         budget = Budget(characters=min(own_budget(config).characters, most))
-    on_gpu = gpu_id >= 0
-    share = 1 if on_gpu else _LABELLING_CHARACTERS
+    share = 1 if gpu_id >= 0 else _LABELLING_CHARACTERS
     labelling = Budget(budget.minutes * _LABELLING_MINUTES, math.ceil(budget.characters * share))
     print(
         f"Teacher: {teacher}\nIt labels text for up to {labelling}, cached in {cache}", flush=True
@@ -75,8 +72,6 @@ def distill(
     def prepare(student: Language) -> None:
         text = "".join([*(record.text for record in gold.records), *passages])
         start_pairs(dict(named_shims(student))["transformer.0"], text)
-        if on_gpu:
-            imitate(student, load_pipeline(teacher))
         student.meta["distillation"] = {
             "teacher": meta.get("training", {}),
             "encoder": encoder,
@@ -86,8 +81,6 @@ def distill(
         }
 
     config = config.merge({"paths": {"encoder": str(teacher)}})
-    if on_gpu:
-        config["training"]["batcher"]["characters"] *= _GPU_BATCHES
     budget = Budget(budget.minutes - labelling.minutes, budget.characters)
     repeats = round(_GOLD_SHARE * labelled.characters / max(1, gold.characters))
     records = gold.records * min(max(repeats, 1), _MOST_REPEATS) + labelled.records
