@@ -113,11 +113,9 @@ def _emit(head: Head, texts: list[CharVectors], drop: float) -> Tensor:
 
 
 def _run_head(head: Head, vectors: Tensor, stretches: list[Stretch], drop: float) -> Tensor:
-    def run(job: tuple[Tensor, list[int]]) -> Tensor:
-        return head(*job, drop)
-
-    in_lanes = vectors.is_cpu and len(vectors) >= _LANE_ROWS and not torch.is_grad_enabled()
-    shares = even_batches(stretches, len(vectors), count_lanes()) if in_lanes else [stretches]
+    if torch.is_grad_enabled() or not vectors.is_cpu or len(vectors) < _LANE_ROWS:
+        return head(vectors, [stretch.window.length for stretch in stretches], drop)
+    shares = even_batches(stretches, len(vectors), count_lanes())
     lengths = [[stretch.window.length for stretch in share] for share in shares]
     jobs = list(zip(vectors.split(list(map(sum, lengths))), lengths, strict=True))
-    return torch.cat(map_in_lanes(run, jobs)) if in_lanes else run(*jobs)
+    return torch.cat(map_in_lanes(lambda job: head(*job), jobs))
