@@ -32,7 +32,8 @@ from .passages import Passages, read_labels, read_records, save_records, to_exam
 from .progress import Display
 from .run_folder import CORPUS_PATHS, RunFolder, fingerprint
 
-_CHECKPOINT_SECONDS = 180  # and at least at each fifth of a run
+_CHECKPOINT_SECONDS = 180
+_STAGES = 5  # each ends in a checkpoint and a score, which is too slow for every checkpoint
 _DEV_SAMPLE_CHARACTERS = 15_000
 # Characters a second for BERT-base on two cores, for a first guess at a run's length.
 _TYPICAL_SPEED = {True: 750, False: 350}
@@ -149,10 +150,11 @@ def _fit(nlp: Language, training: dict[str, Any], folder: RunFolder, budget: Bud
             spent = budget.spent(position)
             display.update(position, spent)
             overdue = position.seconds - saved.seconds >= _CHECKPOINT_SECONDS
-            if overdue or spent - budget.spent(saved) >= 0.2 or spent == 1:
+            ends_stage = int(_STAGES * spent) > int(_STAGES * budget.spent(saved))
+            if overdue or ends_stage:
                 save_checkpoint(folder.checkpoint, nlp, optimizer, position)
                 loss = 1000 * losses["ner"] / (position.characters - saved.characters)
-                f1 = evaluate(nlp, dev, Corpus(dev).labels)["ents_f"]
+                f1 = evaluate(nlp, dev, Corpus(dev).labels)["ents_f"] if ends_stage else None
                 display.say(
                     f"{spent:4.0%}  checkpoint at step {position.steps:,}: loss {loss:.1f} per "
                     "1,000 characters" + (f", F1 {100 * f1:.1f} on a sample of dev" if f1 else "")

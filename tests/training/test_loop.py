@@ -10,7 +10,7 @@ import torch
 from support import tiny_config, weights
 
 from spacy_bsabcn.errors import UserError
-from spacy_bsabcn.training import checkpoint
+from spacy_bsabcn.training import checkpoint, loop
 from spacy_bsabcn.training.budget import Budget
 from spacy_bsabcn.training.loop import train
 from spacy_bsabcn.training.optimizer import AdamW
@@ -44,6 +44,16 @@ def test_a_killed_run_resumes_to_the_same_weights(config, corpus, tmp_path, caps
     whole = spacy.load(train(config, tmp_path / "whole", Budget(characters=15_000)))
     assert resumed.meta["training"]["steps"] == whole.meta["training"]["steps"]
     torch.testing.assert_close(weights(resumed), weights(whole), atol=0, rtol=0)
+
+
+def test_dev_is_scored_five_times_however_many_checkpoints(config, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "evaluate", lambda *_: {"ents_f": 0.5})
+    train(config, tmp_path, Budget(characters=6000))
+    saves = [line for line in capsys.readouterr().out.splitlines() if "checkpoint at" in line]
+    assert len(saves) > 5
+    assert sum("F1 50.0" in line for line in saves) == 5
+    assert "F1 50.0" in saves[-1]
 
 
 def test_a_finished_run_is_left_alone_and_another_keeps_it_as_previous(config, tmp_path):
