@@ -94,7 +94,7 @@ def _draw(shown):
         axes.plot([PAPER_F1[corpus][name] for name in names], names, "k|", label="the paper")
         axes.set(title=_TITLES[corpus], xlabel="Test F1")
         axes.grid(axis="y", color="#e4e4e4")
-    panels[0].legend()
+    figure.legend(handles=panels[0].lines, loc="outside upper center", ncols=2)
     CHART.parent.mkdir(exist_ok=True)
     figure.savefig(CHART, dpi=110)
 
