@@ -55,7 +55,9 @@ def draw(results, path):
         point = row["characters/s"], row["MSRA test F1"]
         axes.scatter(*point, color="#777" if "_web_" in name else "#0b62b8")
         axes.annotate(name, point, (0, -14), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlim=(1000, 5e4), ylim=(60, 100), ylabel="F1 on MSRA test")
+    speeds = [row["characters/s"] for row in results.values()]
+    limits = min(1000, min(speeds) / 1.5), max(50_000, max(speeds) * 1.5)
+    axes.set(xscale="log", xlim=limits, ylim=(60, 100), ylabel="F1 on MSRA test")
     axes.set_xlabel("Characters a second, on two cores")
     axes.set_xticks(
         [1000, 2000, 5000, 10_000, 20_000, 50_000], ["1k", "2k", "5k", "10k", "20k", "50k"]
