@@ -75,7 +75,7 @@ def _table(corpus, cells):
                 *(f"{100 * cell[f'ents_{key}']:.2f}" for key in "prf"),
                 "" if cell is base else lead,
                 f"{cell['budget']['characters']:,}",
-                f"{cell['speed']:,}" if "speed" in cell else "",
+                f"{cell['speed']:,}",
             ]
             lines.append(f"| {' | '.join(row)} |\n")
     return f"### {_TITLES[corpus]}\n\n{_HEADER}{''.join(lines)}\n"
