@@ -4,6 +4,10 @@ BIN = $(VENV)/bin
 # The pipeline that `make accuracy` measures.
 MODEL ?= zh_bsabcn
 
+# Few of the installed modules are ever imported, so Python compiles and caches them on first use.
+INSTALL = $(BIN)/python -m pip install -q --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test bench accuracy
 
 demo: $(VENV)/.installed
@@ -25,9 +29,9 @@ accuracy: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q -e . ./pretrained
+	$(INSTALL) -e . ./pretrained
 	touch $@
 
 $(VENV)/.installed-%: $(VENV)/.installed
-	$(BIN)/python -m pip install -q -e ".[$*,spark]"
+	$(INSTALL) -e ".[$*,spark]"
 	touch $@
